@@ -1,0 +1,3 @@
+from glassdesk.cli.main import main
+
+main()

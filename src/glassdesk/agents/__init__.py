@@ -1,0 +1,1 @@
+"""Models, the role runner, the figure check and outside MCP servers."""

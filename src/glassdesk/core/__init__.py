@@ -1,0 +1,1 @@
+"""Values, instruments, the clock, errors and protocols. No I/O."""

@@ -1,0 +1,43 @@
+"""How the view asks for data that the store may lack, and how vendors answer."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from glassdesk.core.clock import Clock
+from glassdesk.core.records import DAILY, Batch
+
+
+class Need(StrEnum):
+    LISTINGS = "listings"
+    PRICES = "prices"  # with splits and dividends
+    QUOTE = "quote"
+    PROFILE = "profile"
+    FINANCIALS = "financials"
+    FILINGS = "filings"
+    NEWS = "news"
+    MACRO = "macro"
+
+
+@dataclass(frozen=True)
+class Request:
+    need: Need
+    key: str  # a symbol, a macro series id, a name to look up, or "" for general news
+    clock: Clock
+    filer: str | None = None
+    timeframe: str = DAILY
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def offers(self, request: Request) -> bool: ...
+
+    def fetch(self, request: Request) -> Batch:
+        """Raises MarketDataError with the cause. An empty reply is a failure too."""
+
+
+class Feed(Protocol):
+    def refresh(self, request: Request) -> str | None:
+        """Bring the store up to date for `request`. Returns why that failed, if it did."""

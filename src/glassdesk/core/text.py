@@ -1,0 +1,46 @@
+"""Text from outside: decoding it, and keeping it from acting as anything but text."""
+
+import codecs
+import re
+
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2}")
+
+
+def decode_text(raw: bytes) -> str:
+    """Reads what editors and spreadsheets save: UTF-8, UTF-16, GBK or Windows-1252."""
+    for bom, encoding in _BOMS:
+        if raw.startswith(bom):
+            return raw.decode(encoding, "replace")
+    head = raw[:200]
+    if head.count(0) > len(head) // 4:  # UTF-16 without a mark
+        big_endian = head[::2].count(0) > head[1::2].count(0)
+        return raw.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
+    try:
+        return raw.decode("utf-8")
+    except UnicodeDecodeError:
+        pass
+    try:
+        text = raw.decode("gb18030")
+        if _CHINESE_WORD.search(text):  # a lone accented letter can pass for one character
+            return text
+    except UnicodeDecodeError:
+        pass
+    return raw.decode("cp1252", "replace")
+
+
+def printable(text: str) -> str:
+    """Without the control characters that could drive a terminal or reorder a line."""
+    return _CONTROLS.sub("", text)
+
+
+def one_line(text: str, limit: int = 500) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= limit else line[: limit - 1] + "…"

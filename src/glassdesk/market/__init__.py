@@ -1,0 +1,1 @@
+"""The market as of a clock, and the ways data gets into it."""

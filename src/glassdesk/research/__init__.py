@@ -1,0 +1,1 @@
+"""The research desk: fifteen roles from evidence to a decision."""

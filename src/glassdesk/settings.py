@@ -1,0 +1,122 @@
+"""Settings, from a flag, the environment, `./.env`, the home folder's `.env` or the default."""
+
+import io
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import SettingsError
+from glassdesk.core.secrets import register_secret
+from glassdesk.core.text import decode_text
+
+MAX_ENV_BYTES = 1_000_000
+_SECRET_NAME = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
+_SWITCH_WORDS = {
+    **dict.fromkeys(("true", "1", "yes", "on"), True),
+    **dict.fromkeys(("false", "0", "no", "off"), False),
+}
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    origin: str
+
+
+class Settings:
+    """Names are read when they are needed, so one bad value stops only what depends on it."""
+
+    def __init__(self, layers: Mapping[str, Mapping[str, str | None]]) -> None:
+        """`layers` maps each origin to its values, the strongest first."""
+        self._found: dict[str, Setting] = {}
+        for origin, values in layers.items():
+            for name, value in values.items():
+                if value and value.strip():
+                    self._found.setdefault(
+                        name.upper(), Setting(name.upper(), value.strip(), origin)
+                    )
+                    if _SECRET_NAME.search(name.upper()):
+                        register_secret(value.strip())
+
+    @classmethod
+    def load(cls, flags: Mapping[str, str | None] | None = None) -> "Settings":
+        layers = {"a flag": flags or {}, "the environment": dict(os.environ)}
+        layers["./.env"] = _read_env_file(Path(".env"))
+        home_file = cls(layers).home / ".env"
+        return cls({**layers, str(home_file): _read_env_file(home_file)})
+
+    def find(self, *names: str) -> Setting | None:
+        """The first of `names` that is set. Later names are aliases."""
+        return next((self._found[name] for name in names if name in self._found), None)
+
+    def text(self, *names: str) -> str | None:
+        found = self.find(*names)
+        return found.value if found else None
+
+    def switch(self, name: str, default: bool) -> bool:
+        found = self.find(name)
+        if found is None:
+            return default
+        if found.value.lower() not in _SWITCH_WORDS:
+            raise invalid(found, "true or false")
+        return _SWITCH_WORDS[found.value.lower()]
+
+    def number(self, name: str, default: float, low: float, high: float) -> float:
+        found = self.find(name)
+        if found is None:
+            return default
+        try:
+            if low <= float(found.value) <= high:
+                return float(found.value)
+        except ValueError:
+            pass
+        raise invalid(found, f"a number from {low:g} to {high:g}")
+
+    def integer(self, name: str, default: int, low: int, high: int) -> int:
+        found = self.find(name)
+        if found is None:
+            return default
+        if re.fullmatch(r"-?[0-9]{1,18}", found.value) and low <= int(found.value) <= high:
+            return int(found.value)
+        raise invalid(found, f"a whole number from {low} to {high}")
+
+    @property
+    def home(self) -> Path:
+        chosen = self.text("GLASSDESK_HOME")
+        return (
+            Path(chosen).expanduser().absolute() if chosen else user_data_path("glassdesk", False)
+        )
+
+    @property
+    def offline(self) -> bool:
+        return self.switch("GLASSDESK_OFFLINE", False)
+
+    @property
+    def clock(self) -> Clock:
+        return Clock.parse(self.text("GLASSDESK_CLOCK"), "GLASSDESK_CLOCK")
+
+
+def invalid(setting: Setting, expected: str) -> SettingsError:
+    return SettingsError(
+        f"{setting.name} is {setting.value[:40]!r} in {setting.origin}. Set it to {expected}.",
+        {"setting": setting.name},
+    )
+
+
+def _read_env_file(path: Path) -> Mapping[str, str | None]:
+    try:
+        if not path.is_file():
+            return {}
+        if path.stat().st_size > MAX_ENV_BYTES:
+            raise SettingsError(f"{path} is over {MAX_ENV_BYTES:,} bytes, too large for settings.")
+        text = decode_text(path.read_bytes())
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+    return dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)

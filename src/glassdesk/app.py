@@ -1,0 +1,35 @@
+"""Wiring. This module alone picks the store, the sources and the models."""
+
+from functools import cached_property
+from pathlib import Path
+
+from glassdesk.core.clock import Clock
+from glassdesk.core.sourcing import Feed
+from glassdesk.market.view import MarketView
+from glassdesk.settings import Settings
+from glassdesk.store.database import Store
+
+STORE_FILE = "glassdesk.db"
+
+
+class App:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings.load()
+
+    @property
+    def home(self) -> Path:
+        return self.settings.home
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.home / STORE_FILE)
+
+    @cached_property
+    def feed(self) -> Feed | None:
+        return None
+
+    def clock(self, as_of: str | None = None) -> Clock:
+        return Clock.parse(as_of) if as_of else self.settings.clock
+
+    def view(self, as_of: str | None = None) -> MarketView:
+        return MarketView(self.store, self.clock(as_of), self.feed)

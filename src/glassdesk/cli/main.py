@@ -1,0 +1,14 @@
+"""The `glassdesk` command."""
+
+import typer
+
+cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@cli.callback()
+def glassdesk() -> None:
+    """An AI trading desk that you can see through."""
+
+
+def main() -> None:
+    cli(prog_name="glassdesk")

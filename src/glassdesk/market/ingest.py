@@ -1,0 +1,201 @@
+"""The one way into the market tables. It stamps each record with the time it became known."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from glassdesk.core.errors import DataConflict
+from glassdesk.core.markets import US
+from glassdesk.core.names import name_key
+from glassdesk.core.records import Article, Batch, Listing, Observation
+from glassdesk.core.symbols import market_of
+from glassdesk.core.text import one_line
+from glassdesk.market import releases
+from glassdesk.market.price_writer import Policy, recheck_assumed_basis, write_prices
+from glassdesk.store import market_tables as tables
+from glassdesk.store.database import Store, insert_new, upsert
+
+Rows = list[dict[str, Any]]
+_LISTING_FIELDS = ("name", "exchange", "currency", "industry", "filer")
+# Vendors round differently, and amounts worked out from adjustment factors are off by a cent.
+_ACTION_TOLERANCE = 0.02
+
+
+@dataclass
+class Ingested:
+    added: Counter[str] = field(default_factory=Counter)  # new or changed rows, by kind
+    notes: list[str] = field(default_factory=list)
+
+
+def ingest(store: Store, batches: Sequence[Batch], policy: Policy | None = None) -> list[Ingested]:
+    """Store all of the batches or none of them. Storing one again changes nothing."""
+    with store.write() as connection:
+        return [ingest_batch(connection, batch, policy or Policy()) for batch in batches]
+
+
+def ingest_batch(connection: Connection, batch: Batch, policy: Policy) -> Ingested:
+    result = Ingested(notes=list(batch.notes))
+    source = {"source": batch.source}
+    result.added["listings"] = _write_listings(connection, batch)
+    result.added["splits"] = _write_actions(connection, "split", batch.splits, batch, policy)
+    result.added["dividends"] = _write_actions(
+        connection, "dividend", batch.dividends, batch, policy
+    )
+    for symbol in sorted({split.symbol for split in batch.splits}):
+        result.notes += recheck_assumed_basis(connection, symbol)
+    for series in batch.prices:
+        added, notes = write_prices(connection, series, batch.source, policy)
+        result.added["bars"] += added
+        result.notes += notes
+    for kind, table, rows in (
+        ("financial facts", tables.filing_facts, _filing_fact_rows(batch)),
+        ("filings", tables.filings, _filing_rows(batch)),
+        ("observations", tables.observations, _observation_rows(batch.observations)),
+        ("headlines", tables.articles, [_article_row(article) for article in batch.articles]),
+        ("snapshots", tables.snapshots, [snapshot._asdict() for snapshot in batch.snapshots]),
+    ):
+        result.added[kind] = insert_new(connection, table, [row | source for row in rows])
+    result.added = +result.added
+    return result
+
+
+def _day_after(day: date) -> datetime:
+    return US.at(day + timedelta(days=1))
+
+
+def _filing_fact_rows(batch: Batch) -> Rows:
+    return [
+        {
+            "filer": fact.filer,
+            "tag": fact.tag,
+            "unit": fact.unit,
+            "period_end": fact.end,
+            "days": (fact.end - fact.start).days + 1 if fact.start else 0,
+            "accession": fact.accession,
+            "value": fact.value,
+            "form": fact.form,
+            "filed": fact.filed,
+            "known_at": _day_after(fact.filed),
+        }
+        for fact in batch.filing_facts
+    ]
+
+
+def _filing_rows(batch: Batch) -> Rows:
+    return [filing._asdict() | {"known_at": _day_after(filing.filed)} for filing in batch.filings]
+
+
+def _observation_rows(observations: Sequence[Observation]) -> Rows:
+    periods = defaultdict(list)
+    for observation in observations:
+        periods[observation.series_id].append(observation.period)
+    lags = {series: releases.usual_lag(series, days) for series, days in periods.items()}
+    editions = {series: max(days) for series, days in periods.items()}
+    return [
+        {
+            "series_id": series,
+            "period": period,
+            "edition": vintage or editions[series],
+            "is_vintage": vintage is not None,
+            "value": value,
+            # A vintage has no time of day, so it counts from that day's end.
+            "known_at": US.at(vintage, time.max)
+            if vintage
+            else US.at(releases.first_known_day(series, period, lags[series])),
+        }
+        for series, period, value, vintage in observations
+    ]
+
+
+def _article_row(article: Article) -> dict[str, Any]:
+    market = market_of(article.symbol) if article.symbol else US
+    published = article.published_at
+    known_at = published if isinstance(published, datetime) else market.at(published, time.max)
+    title = one_line(article.title)
+    # The time is part of the key, so that a later copy can never displace an earlier one.
+    identity = f"{title.casefold()}|{known_at.timestamp():.0f}"
+    return {
+        "symbol": article.symbol,
+        "digest": hashlib.sha256(identity.encode()).hexdigest()[:20],
+        "title": title,
+        "summary": one_line(article.summary, 1000),
+        "publisher": one_line(article.publisher, 100),
+        "url": one_line(article.url, 2000),
+        "known_at": known_at,
+    }
+
+
+def _write_actions(
+    connection: Connection,
+    kind: str,
+    actions: Sequence[tuple[str, date, float]],
+    batch: Batch,
+    policy: Policy,
+) -> int:
+    table = tables.corporate_actions
+    symbols = sorted({symbol for symbol, _, _ in actions})
+    query = select(table).where(table.c.kind == kind, table.c.symbol.in_(symbols))
+    stored = {(row.symbol, row.ex_date): row.value for row in connection.execute(query)}
+    rows = {}
+    for symbol, ex_date, value in actions:
+        old = stored.get((symbol, ex_date))
+        slack = _ACTION_TOLERANCE * value + (0.011 if kind == "dividend" else 0)
+        if old is not None and (old == value or not policy.replace):
+            if abs(old - value) > slack and not policy.from_vendor:
+                raise DataConflict(
+                    f"{symbol}'s {kind} of {ex_date} is {value:g} in {batch.source} and {old:g} in "
+                    "the store. Nothing was stored. Use --replace to take the file's value.",
+                    {"symbol": symbol, "date": ex_date},
+                )
+            continue
+        market = market_of(symbol)
+        rows[symbol, ex_date] = {
+            "symbol": symbol,
+            "kind": kind,
+            "ex_date": ex_date,
+            "value": value,
+            "known_at": market.at(ex_date, market.opens),
+            "source": batch.source,
+        }
+    upsert(connection, table, list(rows.values()))
+    return len(rows)
+
+
+def _write_listings(connection: Connection, batch: Batch) -> int:
+    """A listing gains the fields that it lacked. Every name that it has had stays searchable."""
+    if not batch.listings:
+        return 0
+    table = tables.listings
+    query = select(table)
+    if len(batch.listings) < 500:
+        query = query.where(table.c.symbol.in_([listing.symbol for listing in batch.listings]))
+    stored = {row.symbol: row._asdict() for row in connection.execute(query)}
+    first_rank = (connection.scalar(select(func.max(table.c.rank))) or 0) + 1
+    changed: dict[str, dict[str, Any]] = {}
+    for rank, listing in enumerate(batch.listings, first_rank):
+        old = changed.get(listing.symbol) or stored.get(listing.symbol)
+        merged = _merged(old or {"symbol": listing.symbol, "rank": rank}, listing, batch.source)
+        if merged != old:
+            changed[listing.symbol] = merged
+    upsert(connection, table, list(changed.values()))
+    names = [
+        {"key": key, "symbol": listing.symbol, "name": one_line(name, 200)}
+        for listing in batch.listings
+        for name in (listing.name, *listing.other_names)
+        if name and (key := name_key(name[:200]))
+    ]
+    insert_new(connection, tables.company_names, names)
+    return len(changed)
+
+
+def _merged(old: dict[str, Any], listing: Listing, source: str) -> dict[str, Any]:
+    fields = {
+        name: old.get(name) or one_line(getattr(listing, name) or "", 200) or None
+        for name in _LISTING_FIELDS
+    }
+    return {"source": source, **old, **fields}

@@ -1,0 +1,263 @@
+"""The only way to read the market. It returns nothing known after its clock."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Row, Select, Table, select
+
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import MarketDataError
+from glassdesk.core.instruments import Instrument
+from glassdesk.core.markets import US, Market
+from glassdesk.core.records import DAILY, PROFILE, QUOTE
+from glassdesk.core.sourcing import Feed, Need, Request
+from glassdesk.core.symbols import canonical_symbol, currency_of, market_of
+from glassdesk.market.history import Adjust, History, Quote
+from glassdesk.market.known import (
+    KnownArticle,
+    KnownFact,
+    KnownFiling,
+    KnownObservation,
+    KnownSnapshot,
+)
+from glassdesk.market.price_reader import CorporateAction, PriceReader
+from glassdesk.store import market_tables as tables
+from glassdesk.store.database import Store
+
+# Store properties that the demo market sets.
+FICTIONAL_PROPERTY = "fictional"
+BENCHMARK_PROPERTY = "benchmark"
+
+
+class MarketView:
+    """A read that finds nothing raises MarketDataError with the reason; none returns empty.
+
+    The reason never depends on what lies after the clock.
+    """
+
+    def __init__(self, store: Store, clock: Clock, feed: Feed | None = None) -> None:
+        self._store = store
+        self._clock = clock
+        self._feed = feed
+
+    @property
+    def clock(self) -> Clock:
+        return self._clock
+
+    @cached_property
+    def fictional(self) -> bool:
+        return self._store.get_property(FICTIONAL_PROPERTY) is not None
+
+    def now(self, symbol: str = "") -> datetime:
+        return self._clock.now(market_of(symbol) if symbol else US)
+
+    def fixed(self, market: Market) -> "MarketView":
+        """This view, held at the instant that its clock shows in `market`."""
+        return MarketView(self._store, self._clock.fixed(market), self._feed)
+
+    def refresh(self, need: Need, key: str, timeframe: str = DAILY) -> str | None:
+        """Fetch what the store lacks. Reads do this themselves. Returns why it failed."""
+        if self._feed is None:
+            return None
+        filer = self._filer(key) if need in (Need.FINANCIALS, Need.FILINGS) else None
+        return self._feed.refresh(Request(need, key, self._clock, filer, timeframe))
+
+    def instrument(self, symbol: str) -> Instrument:
+        """From the listings, which are undated. An unlisted symbol has no name."""
+        symbol = canonical_symbol(symbol)
+        rows = self._rows(select(tables.listings).where(tables.listings.c.symbol == symbol))
+        listed = rows[0]._asdict() if rows else {}
+        return Instrument(
+            symbol,
+            name=listed.get("name"),
+            exchange=listed.get("exchange"),
+            currency=listed.get("currency") or currency_of(symbol) or None,
+            industry=listed.get("industry"),
+            filer=listed.get("filer"),
+            fictional=self.fictional,
+        )
+
+    def benchmarks(self, symbol: str) -> tuple[str, ...]:
+        """Symbols that can stand for this one's market, best first."""
+        chosen = self._store.get_property(BENCHMARK_PROPERTY)
+        return (chosen,) if chosen else market_of(canonical_symbol(symbol)).benchmarks
+
+    def history(
+        self,
+        symbol: str,
+        timeframe: str = DAILY,
+        *,
+        limit: int | None = None,
+        since: date | None = None,
+        adjust: Adjust = "splits",
+    ) -> History:
+        symbol = canonical_symbol(symbol)
+        failure = self.refresh(Need.PRICES, symbol, timeframe)
+        with self._prices(symbol) as reader:
+            history = reader.history(timeframe, limit, since, adjust)
+        if history is None:
+            kind = "prices" if timeframe == DAILY else f"{timeframe} bars"
+            span = f" since {since}" if since else ""
+            raise self._nothing(f"{kind} for {symbol}{span}", failure, symbol)
+        return history
+
+    def quote(self, symbol: str) -> Quote:
+        symbol = canonical_symbol(symbol)
+        failure = self.refresh(Need.PRICES, symbol)
+        if not self._clock.pinned:
+            self.refresh(Need.QUOTE, symbol)
+        with self._prices(symbol) as reader:
+            from_bars = reader.quote()
+        streamed = self._streamed_quote(symbol)
+        if streamed and not (from_bars and _settles(from_bars, streamed)):
+            return streamed
+        if from_bars is None:
+            raise self._nothing(f"prices for {symbol}", failure, symbol)
+        return from_bars
+
+    def corporate_actions(self, symbol: str) -> list[CorporateAction]:
+        """Splits and dividends that have taken effect, oldest first. There may be none."""
+        symbol = canonical_symbol(symbol)
+        self.refresh(Need.PRICES, symbol)
+        with self._prices(symbol) as reader:
+            return reader.actions()
+
+    def filing_facts(self, symbol: str, tags: Collection[str]) -> list[KnownFact]:
+        """Every filed value of these tags, oldest filing first, restatements included."""
+        symbol, table = canonical_symbol(symbol), tables.filing_facts
+        failure = self.refresh(Need.FINANCIALS, symbol)
+        rows = self._rows(
+            self._known(table, symbol)
+            .where(table.c.filer == (self._filer(symbol) or symbol), table.c.tag.in_(list(tags)))
+            .order_by(table.c.filed, *table.primary_key)
+        )
+        if not rows:
+            raise self._nothing(f"financial statements for {symbol}", failure, symbol)
+        return [_known_fact(*row[1:]) for row in rows]
+
+    def filings(
+        self, symbol: str, forms: Collection[str] = (), limit: int = 20
+    ) -> list[KnownFiling]:
+        """Newest first."""
+        symbol, table = canonical_symbol(symbol), tables.filings
+        failure = self.refresh(Need.FILINGS, symbol)
+        query = self._known(table, symbol).where(table.c.filer == (self._filer(symbol) or symbol))
+        if forms:
+            query = query.where(table.c.form.in_(list(forms)))
+        rows = self._rows(query.order_by(table.c.filed.desc(), table.c.accession).limit(limit))
+        if not rows:
+            raise self._nothing(f"filings for {symbol}", failure, symbol)
+        return [KnownFiling(*row[1:]) for row in rows]
+
+    def macro(self, series_id: str, since: date = date.min) -> list[KnownObservation]:
+        """One value a period, as it stood at the clock, oldest first."""
+        table = tables.observations
+        failure = self.refresh(Need.MACRO, series_id)
+        rows = self._rows(
+            self._known(table)
+            .where(table.c.series_id == series_id, table.c.period >= since)
+            .order_by(table.c.period, table.c.edition)
+        )
+        today = self._clock.today()
+        chosen = (
+            _as_it_stood(list(group), today) for _, group in groupby(rows, lambda r: r.period)
+        )
+        known = [
+            KnownObservation(row.period, row.value, row.known_at, row.source, not row.is_vintage)
+            for row in chosen
+            if row.value is not None
+        ]
+        if not known:
+            raise self._nothing(f"values of the series {series_id}", failure)
+        return known
+
+    def articles(self, symbol: str = "", days: int = 14, limit: int = 200) -> list[KnownArticle]:
+        """Newest first. Without a symbol, general market news."""
+        symbol, table = symbol and canonical_symbol(symbol), tables.articles
+        failure = self.refresh(Need.NEWS, symbol)
+        rows = self._rows(
+            self._known(table, symbol)
+            .where(table.c.symbol == symbol, table.c.known_at > self.now(symbol) - timedelta(days))
+            .order_by(table.c.known_at.desc(), table.c.digest)
+            .limit(limit)
+        )
+        if not rows:
+            about = f"for {symbol}" if symbol else "on the market"
+            raise self._nothing(f"headlines {about} from the last {days} days", failure, symbol)
+        return [KnownArticle(*row[2:]) for row in rows]
+
+    def profile(self, symbol: str) -> KnownSnapshot:
+        symbol = canonical_symbol(symbol)
+        failure = self.refresh(Need.PROFILE, symbol)
+        found = self._snapshot(symbol, PROFILE)
+        if found is None:
+            if self._clock.pinned:
+                failure = "A profile describes the day it was fetched, and none is that old."
+            raise self._nothing(f"company profile for {symbol}", failure, symbol)
+        return found
+
+    def _snapshot(self, symbol: str, kind: str) -> KnownSnapshot | None:
+        table = tables.snapshots
+        rows = self._rows(
+            self._known(table, symbol)
+            .where(table.c.symbol == symbol, table.c.kind == kind)
+            .order_by(table.c.known_at.desc())
+            .limit(1)
+        )
+        return KnownSnapshot(rows[0].payload, rows[0].known_at, rows[0].source) if rows else None
+
+    def _streamed_quote(self, symbol: str) -> Quote | None:
+        found = self._snapshot(symbol, QUOTE)
+        if found is None:
+            return None
+        time = min(datetime.fromisoformat(found.payload["time"]), found.known_at)
+        time = time.astimezone(market_of(symbol).zone)
+        extras = (found.payload.get(name) for name in ("high", "low", "volume"))
+        price = found.payload["price"]
+        return Quote(symbol, price, time, time.date(), "trade", found.source, *extras)
+
+    def _known(self, table: Table, symbol: str = "") -> Select[Any]:
+        return select(table).where(table.c.known_at <= self.now(symbol))
+
+    def _rows(self, query: Select[Any]) -> list[Row[Any]]:
+        with self._store.read() as connection:
+            return list(connection.execute(query))
+
+    @contextmanager
+    def _prices(self, symbol: str) -> Iterator[PriceReader]:
+        with self._store.read() as connection:
+            yield PriceReader(connection, symbol, self.now(symbol))
+
+    def _filer(self, symbol: str) -> str | None:
+        return self.instrument(symbol).filer
+
+    def _nothing(self, what: str, failure: str | None, symbol: str = "") -> MarketDataError:
+        cause = failure or "Add some with `glassdesk data import`."
+        return MarketDataError(
+            f"No {what} as of {self.now(symbol).date()}. {cause}",
+            {"symbol": symbol} if symbol else {},
+        )
+
+
+def _known_fact(
+    tag: str, unit: str, end: date, days: int, accession: str, value: float, *filing: Any
+) -> KnownFact:
+    start = end - timedelta(days - 1) if days else None
+    return KnownFact(tag, unit, start, end, value, accession, *filing)
+
+
+def _settles(from_bars: Quote, streamed: Quote) -> bool:
+    """A day's close outranks that day's last trade, which vendors stamp a moment later."""
+    closed_that_day = from_bars.kind == "close" and from_bars.day == streamed.day
+    return closed_that_day or from_bars.time >= streamed.time
+
+
+def _as_it_stood(editions: list[Row[Any]], today: date) -> Row[Any]:
+    """The newest vintage; failing that, the download made closest to the clock."""
+    vintages = [row for row in editions if row.is_vintage]
+    earlier = vintages or [row for row in editions if row.edition <= today]
+    return earlier[-1] if earlier else editions[0]

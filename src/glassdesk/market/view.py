@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Row, Select, Table, select
+from sqlalchemy import Table, select
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import MarketDataError
@@ -26,7 +26,7 @@ from glassdesk.market.known import (
 )
 from glassdesk.market.price_reader import CorporateAction, PriceReader
 from glassdesk.store import market_tables as tables
-from glassdesk.store.database import Store
+from glassdesk.store.database import AnyRow, AnySelect, Store
 
 # Store properties that the demo market sets.
 FICTIONAL_PROPERTY = "fictional"
@@ -220,10 +220,10 @@ class MarketView:
         price = found.payload["price"]
         return Quote(symbol, price, time, time.date(), "trade", found.source, *extras)
 
-    def _known(self, table: Table, symbol: str = "") -> Select[Any]:
+    def _known(self, table: Table, symbol: str = "") -> AnySelect:
         return select(table).where(table.c.known_at <= self.now(symbol))
 
-    def _rows(self, query: Select[Any]) -> list[Row[Any]]:
+    def _rows(self, query: AnySelect) -> list[AnyRow]:
         with self._store.read() as connection:
             return list(connection.execute(query))
 
@@ -256,7 +256,7 @@ def _settles(from_bars: Quote, streamed: Quote) -> bool:
     return closed_that_day or from_bars.time >= streamed.time
 
 
-def _as_it_stood(editions: list[Row[Any]], today: date) -> Row[Any]:
+def _as_it_stood(editions: list[AnyRow], today: date) -> Row[Any]:
     """The newest vintage; failing that, the download made closest to the clock."""
     vintages = [row for row in editions if row.is_vintage]
     earlier = vintages or [row for row in editions if row.edition <= today]

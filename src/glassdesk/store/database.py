@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Table, create_engine, event, select
+from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, event, select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
@@ -16,7 +16,9 @@ from glassdesk.store import schema
 from glassdesk.store.upgrade import bring_up_to_date, is_current
 
 BUSY_TIMEOUT_SECONDS = 60
-Row = Mapping[str, Any]
+Values = Mapping[str, Any]
+AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
 
 
 class Store:
@@ -88,14 +90,14 @@ class Store:
             ) from error
 
 
-def insert_new(connection: Connection, table: Table, rows: Sequence[Row]) -> int:
+def insert_new(connection: Connection, table: Table, rows: Sequence[Values]) -> int:
     """Add the rows whose key is not there yet, and return how many those were."""
     if not rows:
         return 0
     return connection.execute(insert(table).on_conflict_do_nothing(), rows).rowcount
 
 
-def upsert(connection: Connection, table: Table, rows: Sequence[Row]) -> None:
+def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
     if not rows:
         return
     statement = insert(table)

@@ -35,6 +35,9 @@ class Turn:
     output_type: type[BaseModel] | None = None  # None asks for Markdown
     tools: Sequence[AgentTool] = ()
     max_steps: int = 30  # model calls that may end in a tool call
+    # The tool calls are the work: fail if the model takes no tools, and ask for no closing words.
+    tools_required: bool = False
+    stop_phrase: str | None = None  # ends the turn, once the tool calls beside it have run
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Reply:
     output: BaseModel | None
     tool_calls: Sequence[ToolCall] = ()
     notes: Sequence[str] = ()  # what had to be worked around: a shortened prompt, no tools, …
+    cut_off: bool = False  # the text stops before the model had finished
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Usage:
 
 class TurnFailed(ModelError):
     """This turn has no usable reply. Other turns may still succeed."""
+
+    tool_calls: Sequence[ToolCall] = ()  # what ran before the failure
 
 
 class ModelUnusable(ModelError):

@@ -1,0 +1,57 @@
+"""Reading what a model wrote: without its reasoning, and as JSON where JSON was asked for."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from glassdesk.core.text import one_line, printable
+
+_TAG = "(?:think|thinking|reasoning)"
+_OPEN, _CLOSE = re.compile(f"<{_TAG}>", re.I), re.compile(f"</{_TAG}>", re.I)
+_FENCED = re.compile(r"^[ \t]*```[a-zA-Z]*\s*(\{.*?)```[ \t]*$", re.S | re.M)
+_OWN_LINES = re.compile(r"^\{.*\}[ \t]*$", re.S | re.M)
+_WRAPPED_REPORT = re.compile(r"```(?:markdown|md)\n((?:(?!```).)*)(?:```)?", re.S)
+
+
+class Unreadable(ValueError):
+    """Its message tells the model what to correct."""
+
+
+def visible_text(text: str) -> str:
+    """Some templates open the reasoning block themselves, and a cut-off reply never closes it."""
+    *closed, rest = _CLOSE.split(text)
+    before_blocks = [_OPEN.split(part)[0] for part in closed if _OPEN.search(part)]
+    visible = printable("".join([*before_blocks, _OPEN.split(rest)[0]])).strip()
+    wrapped = _WRAPPED_REPORT.fullmatch(visible)
+    return wrapped[1].strip() if wrapped else visible
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """The whole text, or the one object set apart in it. Two would leave the choice to us."""
+    candidates = [text] if text.startswith("{") else _FENCED.findall(text)
+    candidates = candidates or _OWN_LINES.findall(text)
+    if len(candidates) != 1:
+        raise Unreadable("expected exactly one JSON object")
+    try:
+        found: dict[str, Any] = json.loads(candidates[0], strict=False, parse_constant=_not_json)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"invalid JSON: {error}") from None
+    return found
+
+
+def typed_output(text: str, output_type: type[BaseModel]) -> tuple[str, BaseModel]:
+    document = json.dumps(json_object(text), ensure_ascii=False)
+    try:
+        return document, output_type.model_validate_json(document)
+    except ValidationError as error:
+        problems = (
+            f"{'.'.join(map(str, problem['loc'])) or 'object'}: {problem['msg']}"
+            for problem in error.errors()[:10]
+        )
+        raise Unreadable(one_line("; ".join(problems), 1000)) from None
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(f"{constant} is not a number")

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Table, select
+from sqlalchemy import Table, false, or_, select
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import MarketDataError
@@ -80,6 +80,12 @@ class MarketView:
             filer=listed.get("filer"),
             fictional=self.fictional,
         )
+
+    def names(self, symbol: str) -> list[str]:
+        """Every name that the listings give this symbol. Like them, the names are undated."""
+        table = tables.company_names
+        rows = self._rows(select(table).where(table.c.symbol == canonical_symbol(symbol)))
+        return sorted(row.name for row in rows)
 
     def benchmarks(self, symbol: str) -> tuple[str, ...]:
         """Symbols that can stand for this one's market, best first."""
@@ -190,6 +196,23 @@ class MarketView:
             raise self._nothing(f"headlines {about} from the last {days} days", failure, symbol)
         return [KnownArticle(*row[2:]) for row in rows]
 
+    def search_articles(
+        self, words: Collection[str], days: int, limit: int = 500
+    ) -> list[KnownArticle]:
+        """Stored headlines on any symbol that hold one of the words, newest first."""
+        table = tables.articles
+        text = table.c.title + " " + table.c.summary
+        rows = self._rows(
+            self._known(table)
+            .where(table.c.known_at > self.now() - timedelta(days))
+            .where(or_(false(), *(text.icontains(word, autoescape=True) for word in words)))
+            .order_by(table.c.known_at.desc(), table.c.digest, table.c.symbol)
+            .limit(limit)
+        )
+        if not rows:
+            raise self._nothing(f"headlines with those words from the last {days} days", None)
+        return [KnownArticle(*row[2:]) for row in rows]
+
     def profile(self, symbol: str) -> KnownSnapshot:
         symbol = canonical_symbol(symbol)
         failure = self.refresh(Need.PROFILE, symbol)
@@ -199,6 +222,10 @@ class MarketView:
                 failure = "A profile describes the day it was fetched, and none is that old."
             raise self._nothing(f"company profile for {symbol}", failure, symbol)
         return found
+
+    def snapshot(self, symbol: str, kind: str) -> KnownSnapshot | None:
+        """The newest stored one. Nothing is fetched, and there may be none."""
+        return self._snapshot(canonical_symbol(symbol), kind)
 
     def _snapshot(self, symbol: str, kind: str) -> KnownSnapshot | None:
         table = tables.snapshots
@@ -256,7 +283,7 @@ def _settles(from_bars: Quote, streamed: Quote) -> bool:
     return closed_that_day or from_bars.time >= streamed.time
 
 
-def _as_it_stood(editions: list[AnyRow], today: date) -> Row[Any]:
+def _as_it_stood(editions: list[AnyRow], today: date) -> AnyRow:
     """The newest vintage; failing that, the download made closest to the clock."""
     vintages = [row for row in editions if row.is_vintage]
     earlier = vintages or [row for row in editions if row.edition <= today]

@@ -1,7 +1,7 @@
 """The client for any Chat Completions endpoint.
 
-It posts the JSON itself. The OpenAI SDK spends more CPU on its first call than a whole run is
-allowed, and the replies of servers that are only roughly compatible need a lenient reader.
+It posts the JSON itself. Pydantic AI and the OpenAI SDK take seconds to import, and the replies of
+servers that are only roughly compatible need a lenient reader.
 """
 
 import json
@@ -29,7 +29,7 @@ from glassdesk.core.clock import utc_now
 CONNECT_SECONDS = 4.0
 MAX_REPLY_BYTES = 8_000_000
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
-_FINISHES = {"length": "length", "max_tokens": "length", "content_filter": "refusal"}
+FINISHES = {"length": "length", "max_tokens": "length", "content_filter": "refusal"}
 
 
 def transport_options(base_url: str) -> dict[str, Any]:
@@ -155,7 +155,7 @@ def _completion(document: dict[str, Any]) -> Completion:
     return Completion(
         text=str(refusal) if refusal else _text(message.get("content")),
         invocations=[_invocation(call) for call in calls],
-        finish="refusal" if refusal else _FINISHES.get(choice.get("finish_reason"), "stop"),
+        finish="refusal" if refusal else FINISHES.get(choice.get("finish_reason"), "stop"),
         echo=echo or None,
         input_tokens=_count(usage.get("prompt_tokens")),
         output_tokens=_count(usage.get("completion_tokens")),

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from glassdesk.agents.figures.numbers import PLAIN, scan
+from glassdesk.agents.figures.claims import is_claim
+from glassdesk.agents.figures.context import mentions_in
+from glassdesk.agents.figures.index import Index
+from glassdesk.agents.figures.matching import best_source
 from glassdesk.core.evidence import Evidence
 
 
@@ -20,13 +23,15 @@ class Figure:
 
 
 class FigureChecker:
+    """Reads the evidence once, and can then check any number of texts."""
+
     def __init__(self, evidence: Sequence[Evidence]) -> None:
-        self._values = [(abs(e.value), e.id) for e in evidence if isinstance(e.value, int | float)]
+        self._index = Index(evidence)
 
     def check(self, text: str) -> list[Figure]:
+        """The figures that `text` claims, in order. Dates, own targets and the like are not."""
         figures = []
-        for n in scan(text):
-            if n.kind != PLAIN or n.step < 1:
-                ids = (id for size, id in self._values if abs(size - n.size) <= n.step * 0.5001)
-                figures.append(Figure(text[n.start : n.end], n.start, n.end, next(ids, None)))
+        for mention in filter(is_claim, mentions_in(text)):
+            start, end = mention.number.start, mention.number.end
+            figures.append(Figure(text[start:end], start, end, best_source(mention, self._index)))
         return figures

@@ -1,0 +1,1 @@
+"""Financial statements as they stood at the clock, built from filed facts."""

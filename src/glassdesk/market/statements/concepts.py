@@ -1,0 +1,138 @@
+"""Which XBRL tags report each line. Within one filing, the earlier tag in a list wins."""
+
+from typing import NamedTuple
+
+
+class Concept(NamedTuple):
+    name: str
+    tags: tuple[str, ...]
+
+
+_DEFINED: list[Concept] = []
+
+
+def _concept(name: str, us_gaap: str = "", ifrs: str = "", dei: str = "") -> Concept:
+    lists = {"us-gaap": us_gaap, "ifrs-full": ifrs, "dei": dei}
+    tags = tuple(f"{prefix}:{tag}" for prefix, names in lists.items() for tag in names.split())
+    _DEFINED.append(Concept(name, tags))
+    return _DEFINED[-1]
+
+
+REVENUE = _concept(
+    "revenue",
+    """Revenues RevenuesNetOfInterestExpense RevenueFromContractWithCustomerExcludingAssessedTax
+    SalesRevenueNet RevenueFromContractWithCustomerIncludingAssessedTax
+    RegulatedAndUnregulatedOperatingRevenue""",
+    "Revenue RevenueFromContractsWithCustomers",
+)
+GROSS_PROFIT = _concept("gross profit", "GrossProfit", "GrossProfit")
+COST_OF_REVENUE = _concept(
+    "cost of revenue", "CostOfRevenue CostOfGoodsAndServicesSold", "CostOfSales"
+)
+RESEARCH = _concept(
+    "research spending",
+    "ResearchAndDevelopmentExpense ResearchAndDevelopmentExpenseExcludingAcquiredInProcessCost",
+    "ResearchAndDevelopmentExpense",
+)
+OPERATING_INCOME = _concept(
+    "operating income", "OperatingIncomeLoss", "ProfitLossFromOperatingActivities"
+)
+NET_INCOME = _concept(
+    "net income",
+    "NetIncomeLoss NetIncomeLossAvailableToCommonStockholdersBasic ProfitLoss",
+    "ProfitLossAttributableToOwnersOfParent ProfitLoss",
+)
+COMMON_INCOME = _concept(
+    "net income for common shareholders", "NetIncomeLossAvailableToCommonStockholdersBasic"
+)
+EPS = _concept(
+    "diluted earnings per share",
+    "EarningsPerShareDiluted EarningsPerShareBasicAndDiluted",
+    "DilutedEarningsLossPerShare BasicAndDilutedEarningsLossPerShare",
+)
+
+OPERATING_CASH_FLOW = _concept(
+    "operating cash flow",
+    """NetCashProvidedByUsedInOperatingActivities
+    NetCashProvidedByUsedInOperatingActivitiesContinuingOperations""",
+    "CashFlowsFromUsedInOperatingActivities CashFlowsFromUsedInOperations",
+)
+CAPEX = _concept(
+    "capital spending",
+    "PaymentsToAcquirePropertyPlantAndEquipment PaymentsToAcquireProductiveAssets",
+    "PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities",
+)
+DEPRECIATION_AND_AMORTIZATION = _concept(
+    "depreciation and amortization",
+    """DepreciationDepletionAndAmortization DepreciationAmortizationAndAccretionNet
+    DepreciationAndAmortization""",
+    "DepreciationAndAmortisationExpense AdjustmentsForDepreciationAndAmortisationExpense",
+)
+DEPRECIATION = _concept("depreciation", "Depreciation", "DepreciationExpense")
+AMORTIZATION = _concept("amortization", "AmortizationOfIntangibleAssets", "AmortisationExpense")
+BUYBACKS = _concept(
+    "share buybacks", "PaymentsForRepurchaseOfCommonStock", "PaymentsToAcquireOrRedeemEntitysShares"
+)
+DIVIDENDS = _concept(
+    "dividend payments",
+    "PaymentsOfDividendsCommonStock PaymentsOfDividends",
+    """DividendsPaidToEquityHoldersOfParentClassifiedAsFinancingActivities
+    DividendsPaidClassifiedAsFinancingActivities""",
+)
+
+CASH = _concept(
+    "cash",
+    """CashAndCashEquivalentsAtCarryingValue
+    CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents""",
+    "CashAndCashEquivalents",
+)
+SHORT_TERM_INVESTMENTS = _concept(
+    "short-term investments",
+    """ShortTermInvestments MarketableSecuritiesCurrent AvailableForSaleSecuritiesCurrent
+    AvailableForSaleSecuritiesDebtSecuritiesCurrent DebtSecuritiesCurrent""",
+)
+CURRENT_ASSETS = _concept("current assets", "AssetsCurrent", "CurrentAssets")
+CURRENT_LIABILITIES = _concept("current liabilities", "LiabilitiesCurrent", "CurrentLiabilities")
+EQUITY = _concept(
+    "shareholders' equity",
+    "StockholdersEquity StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest",
+    "EquityAttributableToOwnersOfParent Equity",
+)
+DEPOSITS = _concept("deposits", "Deposits", "DepositsFromCustomers")
+
+ALL_DEBT = _concept("borrowings", "DebtLongtermAndShorttermCombinedAmount", "Borrowings")
+LONG_TERM_DEBT = _concept(
+    "long-term debt",
+    "LongTermDebt LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities",
+)
+NONCURRENT_DEBT = _concept(
+    "non-current debt",
+    "LongTermDebtNoncurrent LongTermDebtAndCapitalLeaseObligations LongTermNotesPayable",
+    "LongtermBorrowings",
+)
+CURRENT_DEBT = _concept(
+    "current debt", "DebtCurrent", "CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings"
+)
+MATURING_DEBT = _concept(
+    "the current part of long-term debt",
+    "LongTermDebtCurrent LongTermDebtAndCapitalLeaseObligationsCurrent",
+    "CurrentPortionOfLongtermBorrowings",
+)
+CURRENT_CONVERTIBLES = _concept("current convertible debt", "ConvertibleDebtCurrent")
+SHORT_TERM_DEBT = _concept("short-term borrowings", "ShortTermBorrowings", "ShorttermBorrowings")
+COMMERCIAL_PAPER = _concept("commercial paper", "CommercialPaper")
+OTHER_SHORT_TERM_DEBT = _concept("other short-term borrowings", "OtherShortTermBorrowings")
+
+COVER_SHARES = _concept("shares outstanding", dei="EntityCommonStockSharesOutstanding")
+BALANCE_SHARES = _concept(
+    "shares outstanding", "CommonStockSharesOutstanding", "NumberOfSharesOutstanding"
+)
+DILUTED_SHARES = _concept(
+    "diluted shares",
+    """WeightedAverageNumberOfDilutedSharesOutstanding
+    WeightedAverageNumberOfShareOutstandingBasicAndDiluted""",
+    "AdjustedWeightedAverageShares WeightedAverageShares",
+)
+PUBLIC_FLOAT = _concept("public float", dei="EntityPublicFloat")
+
+TAGS = frozenset(tag for concept in _DEFINED for tag in concept.tags)

@@ -2,12 +2,17 @@
 
 import typer
 
+from glassdesk.cli.tool import tool
+
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @cli.callback()
 def glassdesk() -> None:
     """An AI trading desk that you can see through."""
+
+
+cli.command()(tool)
 
 
 def main() -> None:

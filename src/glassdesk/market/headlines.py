@@ -53,6 +53,9 @@ class Headline:
     def sentiment(self) -> float:
         return tone(self.article.title)
 
+    def entry(self) -> dict[str, Any]:
+        return article_entry(self.article) | {"names_company": self.names_company}
+
 
 def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[Headline]:
     """Each story once, the weightiest first. Raises MarketDataError when there is none."""

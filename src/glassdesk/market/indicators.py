@@ -1,7 +1,7 @@
 """Indicators and returns at the newest bar. Each is None when there are too few bars."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,11 +20,27 @@ _ARRAYS = ("starts", "ends", "day_numbers", "open", "high", "low", "close", "vol
 
 @dataclass(frozen=True)
 class Regime:
-    name: str
-    direction: str  # "up" when +DI is above -DI, "down" when below, else "flat"
     adx: float
-    atr: float
     atr_ratio: float
+    lead: float  # of +DI over -DI
+
+    @property
+    def trending(self) -> bool:
+        return self.adx > TRENDING_ADX
+
+    @property
+    def volatile(self) -> bool:
+        return self.atr_ratio > VOLATILE_ATR
+
+    @property
+    def name(self) -> Literal["TRENDING", "RANGING", "VOLATILE_TRENDING", "VOLATILE_RANGING"]:
+        if self.volatile:
+            return "VOLATILE_TRENDING" if self.trending else "VOLATILE_RANGING"
+        return "TRENDING" if self.trending else "RANGING"
+
+    @property
+    def direction(self) -> Literal["up", "down", "flat"]:
+        return "up" if self.lead > 0 else "down" if self.lead < 0 else "flat"
 
 
 def unbroken(history: History) -> History:
@@ -83,12 +99,8 @@ def regime(history: History) -> Regime | None:
     strength, true_range = adx(history), atr(history)
     if strength is None or true_range is None:
         return None
-    ratio = true_range / float(history.close[-1])
-    name = "TRENDING" if strength > TRENDING_ADX else "RANGING"
     lead = (_of_ranges("PLUS_DI", history) or 0) - (_of_ranges("MINUS_DI", history) or 0)
-    direction = "up" if lead > 0 else "down" if lead < 0 else "flat"
-    prefix = "VOLATILE_" if ratio > VOLATILE_ATR else ""
-    return Regime(prefix + name, direction, strength, true_range, ratio)
+    return Regime(strength, true_range / float(history.close[-1]), lead)
 
 
 def annual_volatility(close: Floats, bars_a_year: int) -> float:

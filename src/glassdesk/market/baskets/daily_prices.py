@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from glassdesk.core.errors import MarketDataError
@@ -19,18 +20,12 @@ STALE_DAYS = 7
 @dataclass(frozen=True)
 class DailyPrices:
     history: History
-    age_days: int  # from the newest bar to the clock
+    warning: str | None
 
     @classmethod
     def read(cls, view: MarketView, symbol: str) -> "DailyPrices":
         history = indicators.unbroken(view.history(symbol, limit=WINDOW))
-        return cls(history, (view.now(history.symbol).date() - history.day()).days)
-
-    @property
-    def warning(self) -> str | None:
-        if self.age_days <= STALE_DAYS:
-            return None
-        return f"Stale: the latest close is from {self.history.day()}, {self.age_days} days ago."
+        return cls(history, staleness(history.day(), view.now(history.symbol).date()))
 
     def fact(self, value: Any, unit: str, needs: str = "", note: str | None = None) -> Fact:
         bars = self.history
@@ -43,6 +38,11 @@ class DailyPrices:
     def lacks(self, needs: str) -> str:
         bars = self.history
         return f"Needs {needs}. Daily bars of {bars.symbol}: {len(bars)}, since {bars.day(0)}."
+
+
+def staleness(day: date, today: date) -> str | None:
+    age = (today - day).days
+    return f"Stale: the latest price is from {day}, {age} days ago." if age > STALE_DAYS else None
 
 
 def benchmark_histories(view: MarketView, symbol: str) -> Iterator[History]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import COUNT, LIST, Basket, Fact
-from glassdesk.market.headlines import DAYS, Headline, article_entry, company_headlines
+from glassdesk.market.headlines import DAYS, Headline, company_headlines
 from glassdesk.market.view import MarketView
 
 MOST_ARTICLES = 20
@@ -20,7 +20,7 @@ def news(view: MarketView, symbol: str) -> Basket:
             "article_count": Fact.missing(COUNT, error.message),
         }
     shown = headlines[:MOST_ARTICLES]
-    entries = [article_entry(h.article) | {"names_company": h.names_company} for h in shown]
+    entries = [headline.entry() for headline in shown]
     named = sum(headline.names_company for headline in headlines)
     return {
         "articles": headline_fact(entries, LIST, shown, "By relevance and recency."),

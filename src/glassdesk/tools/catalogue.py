@@ -1,0 +1,41 @@
+"""Every tool by name. Importing this loads no database and no numerical library."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+
+from glassdesk.core.errors import InvalidRequest, NotFound
+from glassdesk.tools import bars, company, market, news
+from glassdesk.tools.definition import Effect, Tool
+
+# The order is fixed, because providers cache a request's tools as part of its prefix.
+CATALOGUE: dict[str, Tool] = {
+    tool.name: tool
+    for module in (market, bars, company, news)
+    for tool in vars(module).values()
+    if isinstance(tool, Tool)
+}
+GROUPS = tuple(dict.fromkeys(tool.group for tool in CATALOGUE.values()))
+
+
+def select_tools(groups: Collection[str] | None = None, effect: Effect | None = None) -> list[Tool]:
+    if unknown := sorted(set(groups or ()) - set(GROUPS)):
+        raise InvalidRequest(
+            f"There is no tool group {unknown[0][:40]!r}. The groups are {', '.join(GROUPS)}.",
+            {"groups": GROUPS},
+        )
+    return [
+        tool
+        for tool in CATALOGUE.values()
+        if (groups is None or tool.group in groups) and effect in (None, tool.effect)
+    ]
+
+
+def find_tool(name: str) -> Tool:
+    if name in CATALOGUE:
+        return CATALOGUE[name]
+    similar = get_close_matches(name[:80].lower().replace("-", "_"), CATALOGUE)
+    hint = f"Did you mean {' or '.join(similar)}? " if similar else ""
+    raise NotFound(
+        f"There is no tool {name[:80]!r}. {hint}`glassdesk tool` lists them all.",
+        {"candidates": similar},
+    )

@@ -2,6 +2,7 @@
 
 import typer
 
+from glassdesk.cli.facts import facts
 from glassdesk.cli.tool import tool
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -12,6 +13,7 @@ def glassdesk() -> None:
     """An AI trading desk that you can see through."""
 
 
+cli.command()(facts)
 cli.command()(tool)
 
 

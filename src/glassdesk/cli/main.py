@@ -2,6 +2,7 @@
 
 import typer
 
+from glassdesk.cli import data
 from glassdesk.cli.facts import facts
 from glassdesk.cli.tool import tool
 
@@ -13,6 +14,7 @@ def glassdesk() -> None:
     """An AI trading desk that you can see through."""
 
 
+cli.add_typer(data.commands, name="data")
 cli.command()(facts)
 cli.command()(tool)
 

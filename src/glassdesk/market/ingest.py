@@ -12,7 +12,7 @@ from sqlalchemy import Connection, func, select
 from glassdesk.core.errors import DataConflict
 from glassdesk.core.markets import US
 from glassdesk.core.names import name_key
-from glassdesk.core.records import Article, Batch, Listing, Observation
+from glassdesk.core.records import Article, Basis, Batch, Listing, Observation
 from glassdesk.core.symbols import market_of
 from glassdesk.core.text import one_line
 from glassdesk.market import releases
@@ -30,6 +30,7 @@ _ACTION_TOLERANCE = 0.02
 class Ingested:
     added: Counter[str] = field(default_factory=Counter)  # new or changed rows, by kind
     notes: list[str] = field(default_factory=list)
+    bases: list[Basis] = field(default_factory=list)  # under which each price series was stored
 
 
 def ingest(store: Store, batches: Sequence[Batch], policy: Policy | None = None) -> list[Ingested]:
@@ -49,13 +50,16 @@ def ingest_batch(connection: Connection, batch: Batch, policy: Policy) -> Ingest
     for symbol in sorted({split.symbol for split in batch.splits}):
         result.notes += recheck_assumed_basis(connection, symbol)
     for series in batch.prices:
-        added, notes = write_prices(connection, series, batch.source, policy)
-        result.added["bars"] += added
-        result.notes += notes
+        written = write_prices(connection, series, batch.source, policy)
+        result.added["bars"] += written.bars
+        result.bases.append(written.basis)
+        result.notes += written.notes
+    observations, lag_notes = _observation_rows(batch.observations)
+    result.notes += lag_notes
     for kind, table, rows in (
         ("financial facts", tables.filing_facts, _filing_fact_rows(batch)),
         ("filings", tables.filings, _filing_rows(batch)),
-        ("observations", tables.observations, _observation_rows(batch.observations)),
+        ("observations", tables.observations, observations),
         ("headlines", tables.articles, [_article_row(article) for article in batch.articles]),
         ("snapshots", tables.snapshots, [snapshot._asdict() for snapshot in batch.snapshots]),
     ):
@@ -90,13 +94,18 @@ def _filing_rows(batch: Batch) -> Rows:
     return [filing._asdict() | {"known_at": _day_after(filing.filed)} for filing in batch.filings]
 
 
-def _observation_rows(observations: Sequence[Observation]) -> Rows:
+def _observation_rows(observations: Sequence[Observation]) -> tuple[Rows, list[str]]:
     periods = defaultdict(list)
     for observation in observations:
         periods[observation.series_id].append(observation.period)
     lags = {series: releases.usual_lag(series, days) for series, days in periods.items()}
     editions = {series: max(days) for series, days in periods.items()}
-    return [
+    notes = [
+        f"{series} has no release dates here, so each value counts as known {lags[series]} days "
+        "after its date. The values are as later revised."
+        for series in sorted({one.series_id for one in observations if one.vintage is None})
+    ]
+    rows = [
         {
             "series_id": series,
             "period": period,
@@ -110,6 +119,7 @@ def _observation_rows(observations: Sequence[Observation]) -> Rows:
         }
         for series, period, value, vintage in observations
     ]
+    return rows, notes
 
 
 def _article_row(article: Article) -> dict[str, Any]:

@@ -33,6 +33,13 @@ class Policy:
     basis_stated: bool = False  # the user named the basis, so other bases need not agree
     replace: bool = False
     from_vendor: bool = False  # a fetch: it may correct its own bars, and never displaces others
+    saved_on: date | None = None  # an adjusted file holds the splits up to this day
+
+
+class Written(NamedTuple):
+    bars: int  # added or changed
+    basis: Basis
+    notes: list[str]
 
 
 class _Clash(NamedTuple):
@@ -44,11 +51,10 @@ class _Clash(NamedTuple):
 
 def write_prices(
     connection: Connection, series: PriceSeries, source: str, policy: Policy
-) -> tuple[int, list[str]]:
-    """Returns the number of bars added or changed, and notes for the user."""
+) -> Written:
     rows = _stamped(series, source)
     if not rows:
-        return 0, []
+        return Written(0, series.basis, [])
     notes = []
     splits = _splits(connection, series.symbol)
     basis = series.basis
@@ -57,7 +63,8 @@ def write_prices(
         if jump := _day_of_split_jump(closes, splits):
             basis = Basis.TRADED
             notes.append(f"{series.symbol} jumps at its split of {jump}, so it is as traded.")
-    through = None if basis is Basis.TRADED else day_from_number(rows[-1]["day"])
+    saved_on = max(day_from_number(rows[-1]["day"]), policy.saved_on or date.min)
+    through = None if basis is Basis.TRADED else saved_on
 
     target = None
     for stored in connection.execute(_series_of(series.symbol)).all():
@@ -84,7 +91,7 @@ def write_prices(
         _align_splits(connection, target, rows, through, splits)
     fresh = _worth_writing(connection, series_id, rows, policy)
     upsert(connection, bars, [row | {"series_id": series_id} for row in fresh])
-    return len(fresh), notes
+    return Written(len(fresh), basis, notes)
 
 
 def recheck_assumed_basis(connection: Connection, symbol: str) -> list[str]:

@@ -1,0 +1,166 @@
+"""`glassdesk data`: import files, fetch from vendors, and see what is stored."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from glassdesk.cli import data_display
+from glassdesk.cli.output import AsJson, AsOf, answer, open_app
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import MarketDataError
+from glassdesk.core.records import Basis
+from glassdesk.core.sourcing import Need
+from glassdesk.core.symbols import canonical_symbol
+from glassdesk.market.files.reading import DateOrder, DecimalMark, ImportOptions
+
+if TYPE_CHECKING:
+    from glassdesk.app import App
+
+commands = typer.Typer(no_args_is_help=True, help="Import, fetch and inspect market data.")
+
+# What `fetch` asks for, and the kinds of holding that each request fills.
+_FETCHED = {
+    Need.LISTINGS: (),
+    Need.PRICES: ("prices", "splits", "dividends"),
+    Need.QUOTE: ("quotes",),
+    Need.PROFILE: ("profiles",),
+    Need.FINANCIALS: ("financial facts",),
+    Need.FILINGS: ("filings",),
+    Need.NEWS: ("headlines",),
+}
+
+
+class Adjustment(StrEnum):
+    NONE = "none"
+    SPLITS = "splits"
+    ALL = "all"
+
+
+@commands.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files or folders.")],
+    symbol: Annotated[
+        str | None, typer.Option(help="The symbol. Otherwise from the content, then the name.")
+    ] = None,
+    series: Annotated[
+        str | None, typer.Option(metavar="ID", help="The macro series, such as UNRATE.")
+    ] = None,
+    basis: Annotated[Basis | None, typer.Option(help="How the prices are adjusted.")] = None,
+    known_at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="When the file was saved. Undated headlines count from then, and adjusted "
+            "prices hold the splits up to then.",
+        ),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let the files overrule what is stored.")
+    ] = False,
+    date_order: Annotated[
+        DateOrder | None, typer.Option(help="How to read a date such as 01/02/2024.")
+    ] = None,
+    decimal: Annotated[
+        DecimalMark | None, typer.Option(help="The decimal mark, where 1,234 leaves it open.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store prices, SEC files, FRED series, headlines, splits and dividends."""
+
+    def work() -> object:
+        from glassdesk.market.files.importer import import_files
+
+        saved = None if known_at is None else Clock.parse(known_at, "--known-at")
+        options = ImportOptions(symbol, series, basis, saved, replace, date_order, decimal)
+        return {"files": import_files(open_app().store, paths, options)}
+
+    answer(as_json, work, data_display.show_import)
+
+
+@commands.command()
+def show(
+    symbol: str,
+    as_of: AsOf = None,
+    adjust: Annotated[
+        Adjustment,
+        typer.Option(help="none: as traded. splits: for splits so far. all: for dividends too."),
+    ] = Adjustment.SPLITS,
+    tail: Annotated[int, typer.Option(min=1, help="Bars to display; --json gives all.")] = 15,
+    as_json: AsJson = False,
+) -> None:
+    """Show a symbol's daily bars, as they were known at the clock."""
+
+    def work() -> object:
+        view = open_app().view(as_of)
+        history = view.history(symbol, adjust=adjust.value)
+        instrument = view.instrument(symbol)
+        return {
+            "symbol": history.symbol,
+            "name": instrument.name,
+            "currency": instrument.currency,
+            "fictional": instrument.fictional,
+            "as_of": view.now(history.symbol),
+            "adjust": adjust,
+            "stored_basis": history.basis,
+            "source": history.source,
+            "corporate_actions": view.corporate_actions(symbol),
+            "bars": history.rows(),
+        }
+
+    answer(as_json, work, lambda data: data_display.show_bars(data, tail))
+
+
+@commands.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List what is stored."""
+
+    def work() -> object:
+        from glassdesk.market.inventory import take_inventory
+
+        return take_inventory(open_app().store)
+
+    answer(as_json, work, data_display.show_inventory)
+
+
+@commands.command()
+def fetch(
+    symbols: Annotated[list[str], typer.Argument(metavar="SYMBOL...")], as_json: AsJson = False
+) -> None:
+    """Fetch prices, profile, filings and news from the vendors into the store."""
+
+    def work() -> object:
+        app = open_app()
+        wanted = dict.fromkeys(map(canonical_symbol, symbols))
+        results = [_fetch(app, symbol, need) for symbol in wanted for need in _FETCHED]
+        results = [result for result in results if result["need"] is not Need.LISTINGS]
+        if all(result["failure"] for result in results):
+            causes = " ".join(dict.fromkeys(result["failure"] for result in results))
+            raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
+        return {"results": results}
+
+    answer(as_json, work, data_display.show_fetch)
+
+
+def _fetch(app: "App", symbol: str, need: Need) -> dict[str, Any]:
+    from glassdesk.market.inventory import take_inventory
+
+    def stored() -> int:
+        holdings = take_inventory(app.store, symbol).holdings
+        return sum(holding.rows for holding in holdings if holding.kind in _FETCHED[need])
+
+    before = stored()
+    failure = app.view().refresh(need, symbol)
+    after = stored()
+    if app.feed is None:
+        failure = "No vendor is in use here. Add data with `glassdesk data import`."
+    elif not after:
+        failure = failure or "No source has this."
+    return {
+        "symbol": symbol,
+        "need": need,
+        "added": after - before,
+        "stored": after,
+        "failure": failure,
+    }

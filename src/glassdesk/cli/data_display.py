@@ -1,0 +1,105 @@
+"""How the `data` commands' answers look in a terminal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from glassdesk.cli.output import console, table
+from glassdesk.core.text import printable
+
+Data = dict[str, Any]
+_ADJUSTMENTS = {
+    "none": "as traded",
+    "splits": "adjusted for splits",
+    "all": "adjusted for splits and dividends",
+}
+
+
+def show_import(data: Data) -> None:
+    out = console()
+    for report in data["files"]:
+        out.print(printable(report["file"]), style="bold", soft_wrap=True)
+        for line in _account(report):
+            out.print(f"  {printable(line)}", soft_wrap=True)
+        for warning in report["warnings"]:
+            out.print(f"  Warning: {printable(warning)}", style="yellow", soft_wrap=True)
+    added = sum(sum(report["added"].values()) for report in data["files"])
+    out.print(f"Added {_counted(added, 'rows')}." if added else "Nothing new: the store is unchanged.")
+
+
+def _account(report: Data) -> Iterator[str]:
+    symbols = report["symbols"]
+    about = ", ".join(symbols[:5]) + (" and more" if len(symbols) > 5 else "")
+    span = report["first"] and f"{report['first']} to {report['last']}"
+    basis = report["basis"] and report["basis"] + (" (assumed)" if report["basis_assumed"] else "")
+    yield "; ".join(filter(None, (report["kind"], about, span, basis)))
+    if report["columns"]:
+        yield "Columns: " + ", ".join(
+            meaning if heading.casefold() == meaning else f"{meaning} ({heading})"
+            for meaning, heading in report["columns"].items()
+        )
+    if report["read"]:
+        yield "Read: " + ", ".join(
+            f"{_counted(count, kind)} ({report['added'].get(kind, 0):,} new)"
+            for kind, count in report["read"].items()
+        )
+    for skipped in report["skipped"]:
+        examples = "; ".join(skipped["examples"])
+        yield f"Skipped {_counted(skipped['rows'], 'rows')}: {skipped['reason']} ({examples})"
+    yield from report["notes"]
+
+
+def _counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
+def show_bars(data: Data, tail: int) -> None:
+    bars, out = data["bars"], console()
+    shown = bars[-tail:]
+    decimals = 2 if shown[-1]["close"] >= 10 else 4 if shown[-1]["close"] >= 0.1 else 6
+    about = (data["symbol"], data["name"], data["currency"], data["fictional"] and "fictional")
+    grid = table("Date", ">Open", ">High", ">Low", ">Close", ">Volume")
+    for bar in shown:
+        prices = (_figure(bar[name], decimals) for name in ("open", "high", "low", "close"))
+        grid.add_row(bar["date"], *prices, _figure(bar["volume"], 0))
+    out.print(printable(", ".join(filter(None, about))), style="bold")
+    out.print(grid)
+    for action in data["corporate_actions"]:
+        if action["ex_date"] >= shown[0]["date"]:
+            unit = "for 1" if action["kind"] == "split" else "a share"
+            out.print(f"{action['ex_date']}: {action['kind']} of {action['value']:g} {unit}")
+    adjustment = _ADJUSTMENTS[data["adjust"]]
+    if data["stored_basis"] == "adjusted":
+        adjustment = f"{_ADJUSTMENTS['all']} by their source"
+    elif data["stored_basis"] != "traded" and data["adjust"] == "none":
+        adjustment = "with the stored splits taken out"
+    out.print(
+        f"The last {len(shown):,} of {_counted(len(bars), 'bars')} since {bars[0]['date']}, "
+        f"{adjustment}, as of {data['as_of'][:10]}. Source: {printable(data['source'])}."
+    )
+
+
+def _figure(value: float | None, decimals: int) -> str:
+    return "-" if value is None else f"{value:,.{decimals}f}"
+
+
+def show_inventory(data: Data) -> None:
+    out = console()
+    grid = table("Name", "Data", ">Rows", "From", "To")
+    for held in data["holdings"]:
+        kind = f"{held['kind']} ({held['detail']})" if held["detail"] else held["kind"]
+        name = printable(held["name"]) or "(market)"
+        grid.add_row(name, kind, f"{held['rows']:,}", held["first"], held["last"])
+    if data["holdings"]:
+        out.print(grid)
+    if data["listings"]:
+        out.print(f"{_counted(data['listings'], 'listings')} of company names.")
+    elif not data["holdings"]:
+        out.print("Nothing is stored. Add data with `glassdesk data import` or `data fetch`.")
+
+
+def show_fetch(data: Data) -> None:
+    grid = table("Symbol", "Data", ">New", ">Stored", "Problem")
+    for result in data["results"]:
+        counts = (f"{result[name]:,}" for name in ("added", "stored"))
+        grid.add_row(result["symbol"], result["need"], *counts, printable(result["failure"] or ""))
+    console().print(grid)

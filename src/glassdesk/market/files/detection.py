@@ -1,0 +1,87 @@
+"""Tells a file's kind from its content. A new kind is one more line in a list of readers."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from glassdesk.core.text import one_line
+from glassdesk.market.files import actions, alphavantage, headlines, lean, macro, prices, sec
+from glassdesk.market.files.reading import BadFile, Kind, Reading, UnknownKind
+from glassdesk.market.files.table import Table, table_from_records, table_from_text
+
+# Each pair is a test and the reader that it selects. The first that fits is used.
+_JSON_READERS: list[tuple[Callable[[Any], bool], Callable[[Any, Reading], None]]] = [
+    (sec.holds_company_facts, sec.read_company_facts),
+    (sec.holds_submissions, sec.read_submissions),
+    (sec.holds_tickers, sec.read_tickers),
+    (macro.holds_fred_reply, macro.read_fred_reply),
+    (alphavantage.holds_time_series, alphavantage.read_time_series),
+]
+_TABLE_READERS: list[tuple[Callable[[Table], bool], Callable[[Table, Reading], None]]] = [
+    (lean.holds_lean_bars, lean.read_lean_bars),
+    (lean.holds_lean_factors, lean.read_lean_factors),
+    (headlines.holds_headlines, headlines.read_headlines),
+    (prices.holds_prices, prices.read_prices),
+    (actions.holds_actions, actions.read_actions),
+    (macro.holds_macro, macro.read_macro),
+]
+_LIST_KEYS = ("news", "items", "results", "articles", "data", "headlines", "prices")
+_STARTS_AS_JSON = re.compile(r'\s*(\{|\[\s*[\[\]{"\d])')
+_NOT_SPACE = re.compile(r"\S")
+_WHAT_IS_READ = (
+    "Prices need a header with Date and Close, headlines Date and Title, a macro series Date and "
+    "Value, and corporate actions Date and Dividend or Split. SEC, FRED and Alpha Vantage JSON "
+    "is read as served."
+)
+
+
+def read_content(text: str, reading: Reading) -> None:
+    if not _STARTS_AS_JSON.match(text):
+        _read_table(table_from_text(text), reading)
+        return
+    document = _parse_json(text)
+    for fits, read in _JSON_READERS:
+        if fits(document):
+            read(document, reading)
+            return
+    records = _records_in(document)
+    if records == []:
+        reading.kind = Kind.EMPTY
+    else:
+        _read_table(table_from_records(records) if records else None, reading)
+
+
+def _read_table(table: Table | None, reading: Reading) -> None:
+    for fits, read in _TABLE_READERS:
+        if table and fits(table):
+            read(table, reading)
+            return
+    headings = one_line(", ".join(table.header), 120) if table else ""
+    found = f" Its headings are {headings}." if headings else ""
+    raise UnknownKind(f"It is no kind of file that can be imported.{found} {_WHAT_IS_READ}")
+
+
+def _parse_json(text: str) -> Any:
+    """One document, or a list of those that follow each other, as in JSON Lines."""
+    decoder = json.JSONDecoder(strict=False)
+    documents, position = [], 0
+    try:
+        while start := _NOT_SPACE.search(text, position):
+            document, position = decoder.raw_decode(text, start.start())
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise BadFile(
+            f"Its JSON breaks at line {error.lineno}, column {error.colno}: {error.msg}. "
+            "Correct it, or download the file again."
+        ) from error
+    except (RecursionError, ValueError) as error:
+        raise BadFile("Its JSON is nested too deeply, or holds an endless number.") from error
+    return documents[0] if len(documents) == 1 else documents
+
+
+def _records_in(document: Any) -> list[dict[str, Any]] | None:
+    if isinstance(document, dict):
+        lists = (document[key] for key in _LIST_KEYS if isinstance(document.get(key), list))
+        document = next(lists, [document])
+    return document if all(isinstance(item, dict) for item in document) else None

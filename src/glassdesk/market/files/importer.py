@@ -1,0 +1,87 @@
+"""Reads files and stores what they hold: all of them, or none."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError
+from glassdesk.core.records import Basis, Batch
+from glassdesk.core.symbols import canonical_symbol
+from glassdesk.core.text import one_line
+from glassdesk.market.files.detection import read_content
+from glassdesk.market.files.loading import find_files, load_text
+from glassdesk.market.files.naming import SERIES_ID
+from glassdesk.market.files.reading import BadFile, ImportOptions, Kind, Reading, UnknownKind
+from glassdesk.market.files.report import FileReport, report_of
+from glassdesk.market.files.sec import link_filer
+from glassdesk.market.ingest import ingest_batch
+from glassdesk.market.price_writer import Policy
+from glassdesk.store.database import Store
+
+__all__ = ["FileReport", "ImportOptions", "import_files"]
+
+MAX_TOTAL_CHARACTERS = 512 * 2**20  # one command holds all of its records in memory
+# Listings name the owner of company facts, and splits explain differences between price files.
+_STORED_FIRST = (Kind.TICKERS, Kind.SUBMISSIONS, Kind.ACTIONS)
+
+
+def import_files(
+    store: Store, paths: Iterable[Path | str], options: ImportOptions | None = None
+) -> list[FileReport]:
+    """One report a file, in the order given. A folder stands for the data files under it."""
+    options = _checked(options or ImportOptions())
+    readings = _read_all(find_files(paths), options)
+    policy = Policy(
+        basis_stated=options.basis is not None,
+        replace=options.replace,
+        saved_on=options.known_at.today() if options.known_at else None,
+    )
+    stored = {}
+    with store.write() as connection:
+        for path, reading in sorted(readings.items(), key=lambda item: _turn(item[1])):
+            link_filer(connection, reading)
+            stored[path] = ingest_batch(connection, reading.batch, policy)
+    return [report_of(path, reading, stored[path]) for path, reading in readings.items()]
+
+
+def _checked(options: ImportOptions) -> ImportOptions:
+    if options.series is not None and not SERIES_ID.fullmatch(options.series):
+        raise UsageError(f"--series {options.series[:40]!r} is not a series id such as UNRATE.")
+    try:
+        symbol = None if options.symbol is None else canonical_symbol(options.symbol)
+    except InvalidRequest as error:
+        raise UsageError(f"--symbol {error.message}", error.data) from error
+    return replace(
+        options,
+        symbol=symbol,
+        series=options.series and options.series.upper(),
+        basis=Basis(options.basis) if options.basis else None,
+    )
+
+
+def _read_all(files: dict[Path, bool], options: ImportOptions) -> dict[Path, Reading]:
+    readings, total = {}, 0
+    for path, named in files.items():
+        reading = Reading(path.name, options, Batch(f"file:{one_line(path.name, 100)}"))
+        try:
+            text = load_text(path)
+            total += len(text)
+            if total > MAX_TOTAL_CHARACTERS:
+                limit = MAX_TOTAL_CHARACTERS // 2**20
+                raise BadFile(f"With it the files pass {limit} MB. Import them in parts.")
+            read_content(text, reading)
+        except GlassdeskError as error:
+            if named or not isinstance(error, UnknownKind):
+                message = f"{path}: {error.message} Nothing was stored."
+                raise BadFile(message, {"file": str(path), **error.data}) from error
+            reading.note(error.message.partition(". ")[0].rstrip(".") + ".")
+        readings[path] = reading
+    if all(reading.kind is Kind.UNKNOWN for reading in readings.values()):
+        raise BadFile("None of the files there can be imported. Name one to see why.")
+    return readings
+
+
+def _turn(reading: Reading) -> tuple[int, bool]:
+    first = reading.kind in _STORED_FIRST
+    place = _STORED_FIRST.index(reading.kind) if first else len(_STORED_FIRST)
+    return place, not reading.batch.splits

@@ -1,0 +1,98 @@
+"""From paths to text, within the size limits."""
+
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from glassdesk.core.errors import InvalidRequest, NotFound
+from glassdesk.core.text import decode_text
+from glassdesk.market.files.reading import BadFile, UnknownKind
+
+MAX_FILE_BYTES = 128 * 2**20  # unpacked
+MAX_FILES = 10_000
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".gz")
+
+_GZIP = b"\x1f\x8b"
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"PAR1": "a Parquet file. Save it as CSV",
+    b"%PDF": "a PDF. Import a CSV or JSON file",
+}
+
+
+def find_files(paths: Iterable[Path | str]) -> dict[Path, bool]:
+    """Each file once, and whether it was named itself rather than found in a folder."""
+    found: dict[Path, bool] = {}
+    for path in map(Path, paths):
+        try:
+            named = not path.is_dir()
+            if named and not path.exists():
+                raise NotFound(f"There is no file or folder {path}.", {"file": str(path)})
+            for file in [path] if named else _files_in(path):
+                found[file] = named or found.get(file, False)
+        except (OSError, ValueError) as error:
+            raise InvalidRequest(f"Cannot open {str(path)[:200]}: {_cause(error)}.") from error
+    if not found or len(found) > MAX_FILES:
+        raise InvalidRequest(f"Name between 1 and {MAX_FILES:,} files to import.")
+    return found
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = []
+    for file in _walk(folder):
+        files.append(file)
+        if len(files) > MAX_FILES:
+            raise InvalidRequest(f"{folder} holds over {MAX_FILES:,} files. Import it in parts.")
+    if not files:
+        raise NotFound(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}.")
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _walk(path)
+        elif path.is_file() and path.suffix.lower() in SUFFIXES:
+            yield path
+
+
+def load_text(path: Path) -> str:
+    try:
+        raw = _read(path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadFile("The gzip data is damaged or cut short. Download it again.") from error
+    except OSError as error:
+        raise BadFile(f"It cannot be read: {_cause(error)}.") from error
+    for mark, what in _OTHER_FORMATS.items():
+        if raw.startswith(mark):
+            raise UnknownKind(f"It is {what}.")
+    text = decode_text(raw).lstrip("\ufeff").rstrip("\x00\x1a")
+    if not text or text.isspace():
+        raise UnknownKind("It is empty.")
+    if "\x00" in text:
+        raise UnknownKind("It is not text. Import a CSV or JSON file, gzipped or not.")
+    return text
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise _too_large()
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+        raw = stream.read(MAX_FILE_BYTES + 1)
+    if len(raw) > MAX_FILE_BYTES:
+        raise _too_large()
+    return raw
+
+
+def _too_large() -> BadFile:
+    limit = MAX_FILE_BYTES // 2**20
+    return BadFile(f"It holds more than {limit} MB, the limit for one file. Split it up.")
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

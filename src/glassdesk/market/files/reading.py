@@ -1,0 +1,92 @@
+"""What a reader is given, and what it hands back."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import InvalidRequest
+from glassdesk.core.records import Basis, Batch
+
+_EXAMPLES = 3
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class Kind(StrEnum):
+    PRICES = "daily prices"
+    ACTIONS = "splits and dividends"
+    COMPANY_FACTS = "SEC company facts"
+    TICKERS = "SEC tickers"
+    SUBMISSIONS = "SEC submissions"
+    MACRO = "macro series"
+    HEADLINES = "headlines"
+    EMPTY = "empty list"
+    UNKNOWN = "not read"
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    symbol: str | None = None
+    series: str | None = None
+    basis: Basis | None = None
+    known_at: Clock | None = None  # when the file was saved
+    replace: bool = False
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+
+
+class BadFile(InvalidRequest):
+    """The importer puts the file's name before the message."""
+
+
+class UnknownKind(BadFile):
+    """Not market data. In a folder, such a file is passed over."""
+
+
+class BadRow(Exception):
+    """Skips one row. `reason` is the same for every row with that fault."""
+
+    def __init__(self, reason: str, value: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.value = value
+
+
+@dataclass
+class Skipped:
+    reason: str
+    rows: int = 0
+    examples: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    """One file's records, and the account of how they were read."""
+
+    name: str
+    options: ImportOptions
+    batch: Batch
+    kind: Kind = Kind.UNKNOWN
+    columns: dict[str, str] = field(default_factory=dict)  # meaning → the file's heading
+    skipped: dict[str, Skipped] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # stored, but suspect
+    filer: tuple[str, str | None] | None = None  # a CIK and name still in need of a symbol
+
+    def note(self, text: str) -> None:
+        if text not in self.batch.notes:
+            self.batch.notes.append(text)
+
+    def skip(self, reason: str, example: str) -> None:
+        entry = self.skipped.setdefault(reason, Skipped(reason))
+        entry.rows += 1
+        if len(entry.examples) < _EXAMPLES:
+            entry.examples.append(example)

@@ -9,7 +9,7 @@ import math
 import ssl
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeGuard
 
 import httpx
 
@@ -177,7 +177,7 @@ def _invocation(call: dict[str, Any]) -> Invocation:
     return Invocation(str(call.get("id") or ""), str(function.get("name") or "unnamed"), written)
 
 
-def _is_amount(value: Any) -> bool:
+def _is_amount(value: Any) -> TypeGuard[float]:
     return isinstance(value, int | float) and 0 <= value < math.inf
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from glassdesk.agents.choice import ModelChoice
 from glassdesk.agents.prompt import MAX_RESULT_CHARS, OUTPUT_TOOL, Prompt, Style, shorten
 from glassdesk.agents.recorded import RecordedTurn
-from glassdesk.agents.replies import Unreadable, typed_output
+from glassdesk.agents.replies import Unreadable, has_unread_tool_call, typed_output
 from glassdesk.agents.turns import Reply, ToolCall, Turn, TurnFailed
 from glassdesk.agents.wire import Completion, Exchange, Feature, Invocation
 from glassdesk.core.text import one_line
@@ -36,12 +36,13 @@ class Conversation:
     async def play(self) -> Reply:
         try:
             while True:
-                completion, self._style = await self._recorded.next_reply(self._prompt, self._style)
+                call = await self._recorded.next_reply(self._prompt, self._style)
+                completion, self._style = call.completion, call.style
                 self._note_workarounds(completion)
-                if completion.invocations and self._prompt.offers_tools(self._style):
+                if completion.invocations and call.offered_tools:
                     reply = await self._run_tools(completion)
                 else:
-                    reply = self._read(completion)
+                    reply = self._read(completion, call.offered_tools)
                 if reply:
                     return reply
         except TurnFailed as error:
@@ -53,7 +54,8 @@ class Conversation:
         for index, invocation in enumerate(completion.invocations):
             call = await self._recorded.run_tool(index, invocation, self._tools)
             calls.append(call)
-            ended = bool(call.answer.get("ok")) and self._tools[call.name].ends_turn
+            tool = self._tools.get(call.name)
+            ended = bool(tool and tool.ends_turn and call.answer.get("ok"))
             if ended:
                 break
         self._tool_calls += calls
@@ -92,12 +94,15 @@ class Conversation:
             return f"The model used all {self._turn.max_steps} of its tool steps (max_steps)."
         return None
 
-    def _read(self, completion: Completion) -> Reply | None:
+    def _read(self, completion: Completion, offered_tools: bool) -> Reply | None:
         cut_off = completion.finish == "length"
         if completion.finish == "refusal":
             self._reject(completion, f"it was a refusal: {one_line(completion.text, 200)!r}")
         elif self._turn.output_type:
-            return self._read_typed(completion, self._turn.output_type)
+            return self._read_typed(completion, self._turn.output_type, offered_tools)
+        elif completion.invocations or has_unread_tool_call(completion.text):
+            self._prompt.tools_closed |= not self._turn.tools_required
+            self._reject(completion, "it was a tool call that cannot be run")
         elif not completion.text:
             self._make_room(completion)
             self._reject(completion, "it was cut off" if cut_off else "it was empty")
@@ -109,7 +114,9 @@ class Conversation:
             return self._reply(completion.text, cut_off=cut_off)
         return None
 
-    def _read_typed(self, completion: Completion, output_type: type[BaseModel]) -> Reply | None:
+    def _read_typed(
+        self, completion: Completion, output_type: type[BaseModel], offered_tools: bool
+    ) -> Reply | None:
         submitted = [c.arguments for c in completion.invocations if c.name == OUTPUT_TOOL]
         completion = replace(
             completion, text=submitted[0].strip() if submitted else completion.text
@@ -118,7 +125,7 @@ class Conversation:
             return self._reply(*typed_output(completion.text, output_type))
         except Unreadable as error:
             problem = str(error)
-        if self._prompt.offers_tools(self._style):  # done with its tools; now hold it to the type
+        if offered_tools:  # done with its tools; now hold it to the type
             self._prompt.tools_closed = True
             self._correct(completion, "Now give that answer in the format asked for.")
             return None
@@ -160,12 +167,13 @@ class Conversation:
 
     def _correct(self, completion: Completion, remark: str) -> None:
         shown = shorten(completion.text, 400 if completion.finish == "length" else 3000)
-        self._prompt.correction = Exchange(Completion(shown or "(nothing)"), remark=remark)
+        echo = None if completion.invocations else completion.echo
+        self._prompt.correction = Exchange(Completion(shown or "(nothing)", echo=echo), (), remark)
 
     def _note_workarounds(self, completion: Completion) -> None:
         style = self._style
         if self._tools and Feature.TOOLS in style.refused:
-            self._note("The model takes no tools, so it worked from the prompt alone.")
+            self._note("The model refused the tools, so it worked from the prompt alone.")
         if not style.room_for_tools:
             self._note("The tools were left out to fit the model's context window.")
         if style.piece_chars:

@@ -10,7 +10,7 @@ from glassdesk.agents.costs import Budget
 from glassdesk.agents.faults import Cause, Fault, diagnose
 from glassdesk.agents.prompt import Prompt, Style
 from glassdesk.agents.turns import ModelUnusable, TurnFailed
-from glassdesk.agents.wire import CallFailed, Client, Completion, Feature, Request
+from glassdesk.agents.wire import CallFailed, Client, Completion, Feature, Request, TimedOut
 from glassdesk.core.secrets import redact
 
 LONGEST_WAIT = 120.0
@@ -49,9 +49,7 @@ class Endpoint:
         failures = 0
         named: set[Feature] = set()
         while True:
-            style = style.without(*self._refused)
-            if prompt.turn.tools_required and Feature.TOOLS in style.refused:
-                raise TurnFailed(f"{self._model.label} cannot call tools. Choose a model that can.")
+            style = style.without(*self._refused - _essential(prompt))
             request = prompt.request(style)
             await budget.require_room(self._model)
             try:
@@ -79,11 +77,7 @@ class Endpoint:
             async with asyncio.timeout(self._model.timeout):
                 return await self._client.complete(request)
         except TimeoutError:
-            # The provider may bill an abandoned call, and another would take as long.
-            raise TurnFailed(
-                f"{self._model.label} gave no reply within {self._model.timeout:g} s. "
-                "Resume the run, with a higher MODEL_TIMEOUT if the model is slow."
-            ) from None
+            raise TimedOut(f"no reply within MODEL_TIMEOUT, {self._model.timeout:g} s") from None
 
     def _shortened(self, prompt: Prompt, style: Style, fault: Fault) -> Style:
         if smaller := prompt.shrunk(style, fault.window, fault.prompt_tokens):
@@ -94,29 +88,36 @@ class Endpoint:
         )
 
     def _suspect(self, prompt: Prompt, request: Request, fault: Fault) -> Feature:
-        kept = {Feature.TOOLS} if prompt.turn.tools_required else set()
+        kept = _essential(prompt)
+        if fault.feature in kept:
+            raise TurnFailed(
+                f"{self._model.label} cannot call tools ({fault.message}). Use a model that can."
+            )
         suspects = [feature for feature in _SUSPECTS if feature in request.features - kept]
         if suspect := fault.feature or next(iter(suspects), None):
             return suspect
         raise TurnFailed(f"{self._model.label} refused the request ({fault.message}).")
 
     async def _wait_or_give_up(self, fault: Fault, failures: int) -> None:
-        delay = min(self._retries.base_delay * 2**failures * random.uniform(1, 1.25), LONGEST_WAIT)
-        if fault.retry_after is not None:
-            delay = max(delay, fault.retry_after)
-        may_retry = failures < self._retries.limit and delay <= LONGEST_WAIT
-        # A server that has answered before may be restarting. One that never has is a bad address.
-        restarting = self._has_answered and fault.cause is Cause.UNREACHABLE
-        hiccup = self._has_answered and fault.cause is Cause.NOT_AN_ENDPOINT
-        if may_retry and (fault.cause is Cause.PASSING or restarting or hiccup):
+        backoff = self._retries.base_delay * 2 ** min(failures, 20) * random.uniform(1, 1.25)
+        delay = max(min(backoff, LONGEST_WAIT), fault.retry_after or 0)
+        if failures < self._retries_for(fault.cause) and delay <= LONGEST_WAIT:
             await asyncio.sleep(delay)
-        elif fault.cause is Cause.PASSING:
-            why = f"failed {failures + 1} times" if failures else "failed"
-            if delay > LONGEST_WAIT:
-                why = f"asks for a wait of {delay:.0f} s"
-            raise TurnFailed(f"{self._model.label} {why} ({fault.message}). Resume the run later.")
-        else:
+            return
+        if fault.cause not in (Cause.PASSING, Cause.TIMED_OUT):
             raise self._unusable(fault)
+        why = f"failed {failures + 1} times" if failures else "failed"
+        if delay > LONGEST_WAIT:
+            why = f"asks for a wait of {delay:.0f} s"
+        raise TurnFailed(f"{self._model.label} {why} ({fault.message}). Resume the run later.")
+
+    def _retries_for(self, cause: Cause) -> int:
+        limit = self._retries.limit
+        if cause in (Cause.UNREACHABLE, Cause.NOT_AN_ENDPOINT) and self._has_answered:
+            return limit  # the address is right, so the server may be restarting
+        if cause in (Cause.TIMED_OUT, Cause.NOT_AN_ENDPOINT):
+            return min(limit, 1)  # a call that we abandon may still be billed
+        return limit if cause is Cause.PASSING else 0
 
     def _unusable(self, fault: Fault) -> ModelUnusable:
         model = self._model
@@ -142,6 +143,10 @@ class Endpoint:
             redact(f"{problem} ({fault.message}). {advice}."),
             {"model": model.label, "cause": fault.cause.name.lower()},
         )
+
+
+def _essential(prompt: Prompt) -> set[Feature]:
+    return {Feature.TOOLS} if prompt.turn.tools_required else set()
 
 
 def _client_for(model: ModelChoice) -> Client:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from glassdesk.agents.wire import CallFailed, Feature, Unreachable
+from glassdesk.agents.wire import CallFailed, Feature, TimedOut, Unreachable
 from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line
 
@@ -15,6 +15,7 @@ _MAX_READ = 20_000
 
 class Cause(Enum):
     PASSING = auto()  # worth another try as it is
+    TIMED_OUT = auto()
     UNREACHABLE = auto()
     BAD_KEY = auto()
     NO_CREDIT = auto()
@@ -83,6 +84,7 @@ _PROMPT_TOKENS = _words(
     r"(\d+) (?:in the messages|input tokens|tokens >|of text input)",
     r"token count \((\d+)",
 )
+_WAIT = _words(r"retryDelay\W+(\d+)")  # Google gives it in the body
 
 
 def diagnose(failure: CallFailed, sent: frozenset[Feature]) -> Fault:
@@ -96,6 +98,8 @@ def diagnose(failure: CallFailed, sent: frozenset[Feature]) -> Fault:
     message = f"HTTP {status}: {said or 'an empty body'}" if status else said
     if isinstance(failure, Unreachable):
         return Fault(Cause.UNREACHABLE, message)
+    if isinstance(failure, TimedOut):
+        return Fault(Cause.TIMED_OUT, message)
     if is_page:
         text = ""
     feature = next(
@@ -106,7 +110,8 @@ def diagnose(failure: CallFailed, sent: frozenset[Feature]) -> Fault:
     if is_page and status == 200:
         cause = Cause.NOT_AN_ENDPOINT
     window, prompt_tokens = _number(_WINDOW, text), _number(_PROMPT_TOKENS, text)
-    return Fault(cause, message, feature, window, prompt_tokens, failure.retry_after)
+    wait = _number(_WAIT, text) if failure.retry_after is None else failure.retry_after
+    return Fault(cause, message, feature, window, prompt_tokens, wait)
 
 
 def _cause(status: int | None, text: str, names_feature: bool) -> Cause:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 from pydantic_ai import exceptions, messages
@@ -55,14 +55,14 @@ class NativeClient:
         return _completion(response)
 
     def _settings(self, request: Request) -> ModelSettings:
-        settings: Any = {}
+        settings: dict[str, Any] = {}
         if Feature.MAX_TOKENS in request.features:
             settings["max_tokens"] = request.max_tokens
         if Feature.TEMPERATURE in request.features:
             settings["temperature"] = self._choice.temperature
         if self._choice.provider == "anthropic" and request.tools:
             settings["anthropic_cache_messages"] = True
-        return ModelSettings(**settings)
+        return cast(ModelSettings, settings)
 
     def _messages(self, request: Request) -> Iterator[messages.ModelMessage]:
         content: list[messages.UserContent] = []
@@ -81,7 +81,8 @@ class NativeClient:
             yield _response(exchange.completion)
             calls = zip(exchange.completion.invocations, exchange.results, strict=True)
             results = [messages.ToolReturnPart(call.name, text, call.id) for call, text in calls]
-            yield messages.ModelRequest(results or [messages.UserPromptPart(exchange.remark)])
+            remarks = [messages.UserPromptPart(exchange.remark)] if exchange.remark else []
+            yield messages.ModelRequest([*results, *remarks])
 
 
 def _build_model(choice: ModelChoice, http: httpx2.AsyncClient) -> Model:
@@ -126,7 +127,9 @@ def _definition(function: Function) -> ToolDefinition:
 
 def _response(completion: Completion) -> messages.ModelMessage:
     if completion.echo is None:
-        return messages.ModelResponse([messages.TextPart(completion.text)])
+        said = [messages.TextPart(completion.text)] if completion.text else []
+        asked = [messages.ToolCallPart(c.name, c.arguments, c.id) for c in completion.invocations]
+        return messages.ModelResponse([*said, *asked])
     (response,) = messages.ModelMessagesTypeAdapter.validate_python(completion.echo)
     calls = [part for part in response.parts if isinstance(part, messages.ToolCallPart)]
     for part, invocation in zip(calls, completion.invocations, strict=True):

@@ -19,6 +19,7 @@ from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line, printable
 
 if TYPE_CHECKING:
+    import httpx2
     from mcp import Client, types
 
 __all__ = ["Outside", "ServerConfig", "connect_outside", "load_mcp_config", "may_act"]
@@ -129,6 +130,7 @@ class _Server:
         self._problems = problems
         self._client: Client | None = None
         self._stopping = asyncio.Event()
+        self._advice = ""
 
     def start(self) -> None:
         self._task = asyncio.create_task(self._hold())
@@ -194,6 +196,7 @@ class _Server:
             http = httpx2.AsyncClient(
                 headers=config.headers, timeout=None, **transport_options(config.url)
             )
+            http.event_hooks["response"].append(self._notice_refusal)
             await stack.enter_async_context(http)
             return Client(streamable_http_client(config.url, http_client=http))
         process = StdioServerParameters(
@@ -201,8 +204,13 @@ class _Server:
         )
         return Client(stdio_client(process, errlog=log))
 
+    async def _notice_refusal(self, response: "httpx2.Response") -> None:
+        """The MCP client's error leaves the status out."""
+        if response.status_code in (401, 403):
+            self._advice = f" It answered HTTP {response.status_code}; check its `headers`."
+
     def _report(self, what: str) -> str:
-        problem = f"The outside server {self.name} {what}."
+        problem = f"The outside server {self.name} {what}.{self._advice}"
         if problem not in self._problems:
             self._problems.append(problem)
         return problem

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from itertools import count, takewhile
 from typing import Any
 
@@ -25,6 +25,13 @@ log = logging.getLogger(__name__)
 Ask = Callable[[Prompt, Style], Awaitable[tuple[Completion, Style]]]
 
 
+@dataclass(frozen=True)
+class ModelCall:
+    completion: Completion
+    style: Style
+    offered_tools: bool  # recorded, since a replay connects to no outside server
+
+
 class RecordedTurn:
     """Calls are numbered through the whole turn, across failures and resumes.
 
@@ -38,7 +45,7 @@ class RecordedTurn:
         self._ask = ask
         self._calls = 0
 
-    async def next_reply(self, prompt: Prompt, style: Style) -> tuple[Completion, Style]:
+    async def next_reply(self, prompt: Prompt, style: Style) -> ModelCall:
         step = self._next_step
         record = self._steps.find(step)
         if record is None:
@@ -49,9 +56,10 @@ class RecordedTurn:
                 completion, style = await self._ask(prompt, style)
             except TurnFailed as error:
                 raise self._failed(error.message) from None
-            record = self._steps.record(step, MODEL_CALL, self._as_record(completion, style))
+            call = ModelCall(self._cleaned(completion), style, prompt.offers_tools(style))
+            record = self._steps.record(step, MODEL_CALL, _as_record(call, self._model))
         self._calls += 1
-        return _from_record(record)
+        return _from_record(record, self._model)
 
     def give_up(self, message: str) -> None:
         """Raises TurnFailed, unless the turn failed here before and has been resumed."""
@@ -86,23 +94,32 @@ class RecordedTurn:
         step = f"{self._next_step}/failure/{len(self._failures()) + 1}"
         return TurnFailed(self._steps.record(step, TURN_FAILURE, {"message": message})["message"])
 
-    def _as_record(self, completion: Completion, style: Style) -> dict[str, Any]:
+    def _cleaned(self, completion: Completion) -> Completion:
         calls, ids = [], set()
         for index, call in enumerate(completion.invocations):
             # Some servers leave ids out or repeat them; Mistral wants nine letters or digits.
             call_id = call.id if call.id and call.id not in ids else f"c{self._calls:04}{index:04}"
             ids.add(call_id)
             calls.append(Invocation(call_id, printable(call.name)[:100], printable(call.arguments)))
-        cleaned = replace(completion, text=visible_text(completion.text), invocations=calls)
-        stored_style = {**vars(style), "refused": sorted(style.refused)}
-        return {"model": self._model.label, **vars(cleaned), "style": stored_style}
+        return replace(completion, text=visible_text(completion.text), invocations=calls)
 
 
-def _from_record(record: dict[str, Any]) -> tuple[Completion, Style]:
+def _as_record(call: ModelCall, model: ModelChoice) -> dict[str, Any]:
+    return {
+        "model": model.label,
+        **vars(call.completion),
+        "style": {**vars(call.style), "refused": sorted(call.style.refused)},
+        "offered_tools": call.offered_tools,
+    }
+
+
+def _from_record(record: dict[str, Any], model: ModelChoice) -> ModelCall:
     values = {field.name: record[field.name] for field in fields(Completion)}
     values["invocations"] = [Invocation(**call) for call in record["invocations"]]
+    if record["model"] != model.label:  # resumed with another model, which could not read it
+        values["echo"] = None
     style = {**record["style"], "refused": frozenset(map(Feature, record["style"]["refused"]))}
-    return Completion(**values), Style(**style)
+    return ModelCall(Completion(**values), Style(**style), record["offered_tools"])
 
 
 def _named_tool(index: int, call: Invocation, tools: dict[str, AgentTool]) -> AgentTool:

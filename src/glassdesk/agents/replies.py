@@ -1,6 +1,7 @@
 """Reading what a model wrote: without its reasoning, and as JSON where JSON was asked for."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -13,6 +14,8 @@ _OPEN, _CLOSE = re.compile(f"<{_TAG}>", re.I), re.compile(f"</{_TAG}>", re.I)
 _FENCED = re.compile(r"^[ \t]*```[a-zA-Z]*\s*(\{.*?)```[ \t]*$", re.S | re.M)
 _OWN_LINES = re.compile(r"^\{.*\}[ \t]*$", re.S | re.M)
 _WRAPPED_REPORT = re.compile(r"```(?:markdown|md)\n((?:(?!```).)*)(?:```)?", re.S)
+_TOOL_MARKUP = re.compile(r"<\|?tool_call\|?>|<function=|\[TOOL_CALLS]|<｜tool▁call|<｜DSML｜")
+_DEEPEST = 50
 
 
 class Unreadable(ValueError):
@@ -28,6 +31,11 @@ def visible_text(text: str) -> str:
     return wrapped[1].strip() if wrapped else visible
 
 
+def has_unread_tool_call(text: str) -> bool:
+    """A server that fails to parse a model's tool call passes it on as text."""
+    return bool(_TOOL_MARKUP.search(text))
+
+
 def json_object(text: str) -> dict[str, Any]:
     """The whole text, or the one object set apart in it. Two would leave the choice to us."""
     candidates = [text] if text.startswith("{") else _FENCED.findall(text)
@@ -35,10 +43,24 @@ def json_object(text: str) -> dict[str, Any]:
     if len(candidates) != 1:
         raise Unreadable("expected exactly one JSON object")
     try:
-        found: dict[str, Any] = json.loads(candidates[0], strict=False, parse_constant=_not_json)
+        found: dict[str, Any] = json.loads(candidates[0], strict=False)
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"invalid JSON: {error}") from None
+    _check_values(found, _DEEPEST)
     return found
+
+
+def _check_values(value: Any, levels_left: int) -> None:
+    """Python reads some things that are not JSON, and that the journal could not hold."""
+    if isinstance(value, dict | list):
+        if not levels_left:
+            raise Unreadable("the JSON is nested too deeply")
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_values(item, levels_left - 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Unreadable(f"{value} is not a JSON number")
+    elif isinstance(value, str) and re.search("[\x00\ud800-\udfff]", value):
+        raise Unreadable("a string holds an escape that is not a character")
 
 
 def typed_output(text: str, output_type: type[BaseModel]) -> tuple[str, BaseModel]:
@@ -51,7 +73,3 @@ def typed_output(text: str, output_type: type[BaseModel]) -> tuple[str, BaseMode
             for problem in error.errors()[:10]
         )
         raise Unreadable(one_line("; ".join(problems), 1000)) from None
-
-
-def _not_json(constant: str) -> None:
-    raise ValueError(f"{constant} is not a number")

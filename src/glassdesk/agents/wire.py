@@ -82,6 +82,10 @@ class Unreachable(CallFailed):
     pass
 
 
+class TimedOut(CallFailed):
+    pass
+
+
 class Client(Protocol):
     async def complete(self, request: Request) -> Completion: ...
 

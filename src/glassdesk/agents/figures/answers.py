@@ -3,9 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from glassdesk.agents.figures.periods import days_in
 from glassdesk.agents.figures.vocabulary import name_as_words
@@ -33,8 +32,7 @@ def evidence_from_answer(
     return Evidence(id, name, data, JSON, known_at=known_at, source=source)
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a value sits in an answer."""
 
     key: str  # its name, as words
@@ -60,7 +58,7 @@ def leaves(value: Any, place: Place, depth: int = 0) -> Iterator[tuple[Place, fl
         long = len(value) > SHORT_LIST
         newest = _newest(value)
         for index, item in enumerate(value):
-            inner = replace(place, in_series=place.in_series or (long and index != newest))
+            inner = place._replace(in_series=place.in_series or (long and index != newest))
             yield from leaves(item, _in_row(item, inner), depth + 1)
 
 
@@ -69,17 +67,19 @@ def _fields(
 ) -> Iterator[tuple[Place, float | str]]:
     unit, currency = fields.get("unit"), fields.get("currency")
     if isinstance(currency, str):
-        place = replace(place, currency=currency.upper())
+        place = place._replace(currency=currency.upper())
     for name, value in fields.items():
         key = name_as_words(str(name)[:80])
         if _NO_QUANTITY.search(key) and not isinstance(value, Mapping | list):
             continue
         if key in _WRAPPERS:
-            inner = replace(place, unit=unit if key == "value" and isinstance(unit, str) else None)
+            inner = place._replace(unit=unit if key == "value" and isinstance(unit, str) else None)
         elif key[:1].isdigit() and (days := days_in(key)):  # a series keyed by date
-            inner = replace(place, day=days.pop(), in_series=len(fields) > SHORT_LIST)
+            inner = place._replace(day=days.pop(), in_series=len(fields) > SHORT_LIST)
         else:
-            inner = Place(key, place.key, None, place.currency, place.row, place.day, place.in_series)
+            inner = Place(
+                key, place.key, None, place.currency, place.row, place.day, place.in_series
+            )
         yield from leaves(value, inner, depth)
 
 
@@ -90,7 +90,7 @@ def _texts(item: Any) -> list[str]:
 
 def _in_row(item: Any, place: Place) -> Place:
     row = " ".join(_texts(item)[:8])
-    return replace(place, row=row, day=min(days_in(row), default=place.day)) if row else place
+    return place._replace(row=row, day=min(days_in(row), default=place.day)) if row else place
 
 
 def _newest(items: "list[Any] | tuple[Any, ...]") -> int | None:

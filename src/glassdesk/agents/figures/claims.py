@@ -5,22 +5,29 @@ import re
 from glassdesk.agents.figures.context import Mention
 from glassdesk.agents.figures.numbers import MONEY, PERCENT, PLAIN
 
+_WORD_START = r"(?=\b[a-z]|[^ -~])"  # spares `re` trying every branch at every character
 _PLAN = re.compile(
-    r"\b(?:entry|enter|stop(?:[ -]loss)?|targets?|targeting|take[ -]profits?|exit|limit (?:order|price)"
-    r"|position(?: size)?|siz(?:e|ing)|allocat(?:e|ion)|(?:portfolio|target) weight|tranche|upside"
+    rf"{_WORD_START}(?:"
+    r"\b(?:entry|enter|stop(?:[ -]loss)?|targets?|targeting|take[ -]profits?|exit"
+    r"|limit (?:order|price)"
+    r"|position(?: size)?|(?<!market )siz(?:e|ing)|allocat(?:e|ion)|(?:portfolio"
+    r"|target) weight|tranche|upside"
     r"|(?<!consumer )(?<!business )confidence|conviction|probability|odds|downside|fair value"
     r"|(?:risk|reward)[ /-]+(?:to[ -])?(?:reward|risk)|(?:bull|bear|base)[ -]case"
     r"|buy|sell|add|accumulate|trim|reduce|scale in|risking|risk (?=no more|at most|only))\b"
     r"|入场|进场|建仓|止损|止盈|目标|仓位|置信度|(?<!消费者)信心|把握|概率|买入|卖出|加仓|减仓|配置"
-    r"|盈亏比|风险[收回][益报]比|[上下][行涨跌]空间|离场|低吸"
+    r"|盈亏比|风险[收回][益报]比|[上下][行涨跌]空间|离场|低吸)"
 )
 # Only such words may stand between a word of the plan and its number.
 _PLAN_LINK = re.compile(
-    r"(?:[\W\d]|\b(?:at|of|to|is|be|a|an|the|it|in|on|by|up|no|more|than|most|only|near|around|about"
-    r"|roughly|just|below|above|under|between|price|level|zone|range|point|loss|order|ratio|set|dips?"
+    r"(?:[\W\d]|\b(?:at|of|to|is|be|a|an|the|it|in|on|by|up|no|more|than|most|only|near"
+    r"|around|about"
+    r"|roughly|just|below|above|under|between|price|level|zone|range|point|loss|order"
+    r"|ratio|set|dips?"
     r"|pullbacks?|toward|towards|would|should|stays|remains|capped|limited|max|maximum|half|another"
     r"|shares|stock|position|exposure|close|break|tight|weakness|value|month|implies|pct|if)\b"
-    r"|[价位点区间为设在于定看至到约的不超过控制以内建议可上下限是调提高降低格比例度]|参考|个月|维持)*+"
+    r"|[价位点区间为设在于定看至到约的不超过控制以内建议可上下限是调提高降低格比例度]"
+    r"|参考|个月|维持)*+"
 )
 _PLAN_AFTER = re.compile(
     r" *(?:(?:price |profit )?target|stop|entry|(?:starter |initial )?position|allocation|confiden"
@@ -36,21 +43,26 @@ _DESK = re.compile(
 )
 _WE = re.compile(r"\b(?:we|i|our|my|trader|bull|bear|manager)\b|我|建议|交易员")
 _OTHERS = re.compile(
-    r"\b(?:analysts?|consensus|street|brokers?|management|guidance|company|fed|futures|markets? pric"
+    r"\b(?:analysts?|consensus|street|brokers?|management|guidance|company|fed|futures"
+    r"|markets? pric"
     r"\w+|implied|options|insiders?|institution\w*|funds?|ceo|cfo|board|average target|mean|median"
     r"|goldman|morgan|jpmorgan|ubs|citi|barclays|wedbush|berkshire|vanguard|blackrock)\b"
-    r"|分析师|机构|券商|投行|一致|华尔街|管理层|公司|美联储|期货|高管|股东|基金|高盛|摩根|大摩|瑞银|花旗"
+    r"|分析师|机构|券商|投行|一致|华尔街|管理层|公司|美联储|期货|高管|股东|基金|高盛"
+    r"|摩根|大摩|瑞银|花旗"
     r"|中金|证券|伯克希尔|市场预[期计]|平均目标|资金"
 )
 _DONE_BY_OTHERS = re.compile(
-    r"\b(?:its|their|his|her|has|had|sets|raise[sd]|lift(?:s|ed)|cuts?|lower(?:s|ed)|maintain(?:s|ed)"
+    r"\b(?:its|their|his|her|has|had|sets|raise[sd]|lift(?:s|ed)|cuts?|lower(?:s|ed)"
+    r"|maintain(?:s|ed)"
     r"|reiterate[sd]|holds|held|sees|carries|announced|plans|will|could|may|agreed)\b|\w's "
     r"|上调|下调|给出|给予|重申|宣布|累计"
 )
 _SET_BY = re.compile(r" (?:from|by|set by|at) [A-Z][a-z]|consensus|analysts")
 _COMPARISON = re.compile(
-    r"(?:below|above|under|over|beyond|past|through|exceeds?|exceeding|than|breaks?|reach(?:es)?|hits"
-    r"|tops|(?:falls?|drops?|rises?|slows?|slips?) (?:to|by)|[<>≤≥]=?|破|低于|高于|大于|小于|超过|至"
+    r"(?=\b[a-z]|[<>]|[^ -~])(?:below|above|under|over|beyond|past|through|exceeds?"
+    r"|exceeding|than|breaks?|reach(?:es)?|hits"
+    r"|tops|(?:falls?|drops?|rises?|slows?|slips?) (?:to|by)|[<>≤≥]=?|破|低于|高于|大于"
+    r"|小于|超过|至"
     r"|站上|站稳|不足|达到)[ ~]*\Z"
 )
 _CONDITION = re.compile(
@@ -58,7 +70,8 @@ _CONDITION = re.compile(
     r"|change (?:our|my|the|this))\b|若|如果|一旦|除非|倘|假如|推翻|失效|触发|改变"
 )
 _ASSERTED = re.compile(
-    r"\b(?:is|are|was|were|has|have|had|already|currently|now|since|because|given|with|fell|rose|grew"
+    r"\b(?:is|are|was|were|has|have|had|already|currently|now|since|because|given|with"
+    r"|fell|rose|grew"
     r"|despite|remains?)\b|已|目前|当前|鉴于"
 )
 _CONSEQUENCE = re.compile(r"[^,，]{0,30}?(?:\bwould\b|则|将)")
@@ -74,7 +87,10 @@ _THRESHOLD_WORD = re.compile(
     r"|中轴|分界|荣枯|以[上下]|之间|[上下]方"
 )
 _READING = re.compile(r"(?:rsi|adx|vix)[^a-z]*(?:is |of |at |is at |reads )? *\Z")
+_PRICES = frozenset({"target", "price", "return", "drawdown"})
 _METRICS = frozenset("revenue income eps gross_margin operating_margin pe holders short".split())
+_METRIC_AFTER = re.compile(r" *(?:growth|margin|in (?:revenue|sales)|的?增[长速])")
+_DISTANCE = re.compile(r" *[(，] *(?:about|roughly|or|~|约|即)? *")
 _FED = re.compile(r"fed|central bank|inflation|联储|央行|通胀")
 
 
@@ -106,15 +122,21 @@ def _plan_word_before(mention: Mention) -> bool:
         return bool(_PLAN_LINK.fullmatch(before, cues[-1].end()))
     previous = mention.previous  # "targets of $220 and $235", "trim 25% at $230"
     continues = before.strip() in ("and", "or", "/", "at", "then", "、", "和", "或")
+    if previous and mention.number.kind == PERCENT and _DISTANCE.fullmatch(before):
+        is_a_level = previous.number.kind == MONEY and not previous.naming[0] - _PRICES
+        return is_a_level and _is_plan(previous)  # "target $230 (+14%)"
     if not (previous and continues and mention.number.kind in (MONEY, previous.number.kind)):
         return False
     return not mention.naming[0] and _PLAN.search(previous.clause) is not None
 
 
 def _is_metric_goal(mention: Mention) -> bool:
-    """`a gross margin target of 50%` is the company's, and `a P/E of 31 targets …` is a fact."""
-    named = _METRICS.intersection(mention.naming[0])
-    return bool(named) and not _WE.search(mention.clause) and mention.number.kind != MONEY
+    """`a gross margin target of 50%` is the company's."""
+    if _METRIC_AFTER.match(mention.after):
+        return True
+    if mention.number.kind == MONEY or _WE.search(mention.clause):
+        return False
+    return bool(_METRICS & mention.naming[0])
 
 
 def _is_condition(mention: Mention) -> bool:

@@ -12,26 +12,35 @@ from glassdesk.agents.figures.numbers import PLAIN, Number, fold, scan
 from glassdesk.agents.figures.vocabulary import Topics, labels_in, topics_in, widened, words_in
 
 REACH = 200  # no window is longer, which keeps the work linear in the text's length
+MAX_MENTIONS = 3000  # in one text; a report has about fifty
 NO_TOPICS: Topics = frozenset()
 
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SENTENCE_END = re.compile(
-    r"[\n。!?;.](?<!vs\.)(?<!inc\.)(?<!u\.s\.)(?<!approx\.)(?:(?<!\.)|(?!\S))(?: ?\[e[0-9]+\])*"
+    r"[\n。!?.](?<!vs\.)(?<!inc\.)(?<!u\.s\.)(?<!approx\.)(?:(?<!\.)|(?!\S))(?: ?\[e[0-9]+\])*"
 )
-_CLAUSE_END = re.compile(r"[，|—,](?:(?<!,)|(?![0-9]| ?e[0-9]))")
+_CLAUSE_END = re.compile(r"[，|—;,](?:(?<!,)|(?![0-9]| ?e[0-9]))")
 _CITATION = re.compile(r"[A-Z]{1,3}[0-9]+")
 _CITED = re.compile(r" {0,3}[\[(]e[0-9][e0-9, ]{0,40}[\])]")
-_JOINT = re.compile(r"\b(?:and|but|while|with|versus|vs|against|on|or|than|at|is|was)\b|[、和与及而(]")
+_JOINT = re.compile(
+    r"\b(?:and|but|while|with|versus|vs|against|on|or|than|at|is|was)\b|[、和与及而(]"
+)
 # What may stand between a number and a name that follows it: "$97B of trailing net income".
 _LEADS_TO_NAME = re.compile(
-    r" *(?:(?:in|of|below|above|under|off|from) (?:its |the )?)?(?:[a-z0-9-]+ ){0,2}|的.{0,4}|[条篇名]?"
+    r" *(?:(?:in|of|below|above|under|off|from) (?:its |the )?)?(?:[a-z0-9-]+ ){0,2}"
+    r"|的.{0,4}|[条篇名]?"
 )
 _LINKING = re.compile(
     r"\b(?:is|are|was|were|of|at|to|a|an|the|by|now|just|only|about|around|roughly|nearly|over"
-    r"|stands?|stood|sits?|came in|reached|ratio|ttm|rate|up|down|grew|rose|fell|growth|still)\b"
+    r"|runs?|stands?|stood|sits?|came in|reached|ratio|ttm|rate|up|down|grew|rose|fell"
+    r"|growth|still)\b"
     r"|[\W\d]|[为是达约到至了在仅有率总额]|同比|增长|下降|目前|高达"
 )
+# In "the price is above its average of $206", the number is the average's.
+_COMPARED = re.compile(r".*(?:\b(?:near|above|below|under)\b|[高低]于)(?!.* (?:at|by) )")
 _RESPECTIVELY = re.compile("respectively|分别")
+_TITLE = re.compile(r"#.*|[^0-9]{1,200}: *|  [^0-9]{1,80}  ")  # bold's marks are spaces by now
+_WORDS = re.compile(r" *(?:[0-9]+(?:[ -]|[a-zA-Z] +[a-zA-Z]|(?=[日周个])))?[^\W\d]")
 _UNIT_IN_HEADER = re.compile(r"\((?:in )?([$¥€£]|[A-Z]{3} )? ?([^()]{0,12}?)s?\)")
 
 
@@ -50,6 +59,7 @@ class Mention:
     heading: str  # the heading or introducing line above
     in_table: bool
     previous: "Mention | None"  # in the same sentence
+    next_start: int
 
     @cached_property
     def labels_before(self) -> list[tuple[int, int, Topics, bool]]:
@@ -63,6 +73,8 @@ class Mention:
             (named if firm else hinted).update(topics)
             name_end = end if firm else name_end
         adjoins = name_end is not None and not _LINKING.sub("", self.before[name_end:])
+        if adjoins and len(self.labels_before) > 1 and (other := _COMPARED.match(self.before)):
+            named = set(topics_in(self.before[other.end() :], firm=True)) or named
         joint = _JOINT.search(self.after)
         after = self.after[: joint.start()] if joint else self.after
         for start, _, topics, firm in labels_in(after):
@@ -93,8 +105,11 @@ class Mention:
 
     @cached_property
     def citations(self) -> list[str]:
-        """Ids in its sentence: those after it, nearest first, and then those before."""
-        return _CITATION.findall(self.written_rest) + _CITATION.findall(self.written_lead)[::-1]
+        """The ids between it and the next number, or else all in its sentence."""
+        return (
+            _CITATION.findall(self.written_rest, 0, self.next_start - self.number.end)
+            or _CITATION.findall(self.written_rest) + _CITATION.findall(self.written_lead)[::-1]
+        )
 
 
 def mentions_in(text: str) -> Iterator[Mention]:
@@ -134,9 +149,8 @@ class _Page:
             self.line_starts.append(start)
             self.lines.append((heading, headers))
             start += len(line) + 1
-            if line.startswith(("#", "  ")) or line.rstrip().endswith(":"):
-                is_title = line.startswith("#") or not any(map(str.isdigit, line[:REACH]))
-                heading = line[:REACH].lower() if is_title else heading
+            if _TITLE.fullmatch(line):
+                heading = line[:REACH].lower()
 
     def mention(self, number: Number, previous: Mention | None, following: int) -> Mention:
         text, start, end = self.lowered, number.start, number.end
@@ -161,7 +175,7 @@ class _Page:
         lead, rest = slice(first, start), slice(end, last)
         return Mention(
             number, before[-REACH:], after, clause, text[lead], text[rest], self.folded[lead],
-            self.folded[rest], heading, bool(headers), previous,
+            self.folded[rest], heading, bool(headers), previous, following,
         )  # fmt: skip
 
     def _titles(self, number: Number, line_start: int, headers: list[str]) -> str:
@@ -170,9 +184,9 @@ class _Page:
             return ""
         cells = self.folded[line_start : number.start].split("|")[:-1]
         header = headers[len(cells)] if len(cells) < len(headers) else ""
-        titles = (cell for cell in reversed(cells) if labels_in(cell[:80].lower()))
-        first = next((cell for cell in cells if cell.strip()), "")
-        return f"{header[:80]} {next(titles, first)[:80]}"
+        titles = [cell[:80] for cell in cells if _WORDS.match(cell)]
+        title = next((cell for cell in reversed(titles) if labels_in(cell.lower())), None)
+        return f"{header[:80]} {title}" if title else f"{''.join(titles[:1])} {header[:80]}"
 
 
 def _around(bounds: list[int], start: int, end: int) -> tuple[int, int]:

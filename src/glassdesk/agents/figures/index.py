@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice
 
 from glassdesk.agents.figures.answers import JSON, Place, leaves
-from glassdesk.agents.figures.context import mentions_in
+from glassdesk.agents.figures.context import MAX_MENTIONS, mentions_in
 from glassdesk.agents.figures.numbers import MONEY, MULTIPLE, PERCENT, PLAIN, SHARES, scan
 from glassdesk.agents.figures.periods import periods_in
 from glassdesk.agents.figures.vocabulary import (
@@ -38,10 +38,10 @@ _RATE = re.compile(
     r"|weight|share|held|ratio|ownership)s?\b"
 )
 _NOT_MONEY = re.compile(r"\b(?:volume|shares|count|size|employees|rsi|adx|beta|pe|score|ratio)\b")
-_WITH_PERIODS = frozenset({"average", "return", "treasury"})
+_WITH_PERIODS = frozenset({"average", "return", "treasury", "high", "low"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Known:
     evidence_id: str
     size: float
@@ -64,6 +64,7 @@ class Index:
         known = [value for item in evidence for value in islice(_values(item), MAX_VALUES)]
         self.ids = frozenset(item.id for item in evidence)
         self.common_words = _common_words(known)
+        self._measured = {(topic, v.kind) for v in known if not v.quoted for topic in v.topics}
         known.sort(key=lambda value: value.size)
         self._shelves: dict[bool, tuple[list[float], list[Known]]] = {}
         for in_series in (False, True):  # apart, so that a long series cannot crowd out a fact
@@ -79,6 +80,9 @@ class Index:
         for sizes, shelf in self._shelves.values():
             first = bisect_left(sizes, low)
             yield from shelf[first : min(bisect_right(sizes, high), first + MAX_CANDIDATES)]
+
+    def measures(self, topics: Topics, kind: str) -> bool:
+        return any((topic, kind) in self._measured for topic in topics)
 
     def chance(self, kind: str, size: float, step: float) -> float:
         """How often an invented number of about this size and precision would match."""
@@ -111,6 +115,8 @@ def _values(item: Evidence) -> Iterator[Known]:
 @lru_cache(maxsize=2048)
 def _meaning(key: str, parent: str) -> tuple[Topics, frozenset[str], float | None]:
     topics = topics_of_name(key)
+    if len(topics) > 1:
+        topics -= {"price"}  # `price_vs_sma_50` is about the average
     if parent == "sentiment":
         topics |= {"sentiment", "headline"}
     elif parent == "rules":  # a score of the valuation is not the valuation
@@ -123,6 +129,8 @@ def _meaning(key: str, parent: str) -> tuple[Topics, frozenset[str], float | Non
 
 def _measured(evidence_id: str, value: float, place: Place) -> Iterator[Known]:
     topics, words, period = _meaning(place.key, place.parent)
+    if place.day and topics & {"high", "low"}:
+        period = 1  # a day's high is not the year's
     money = _CURRENCY.fullmatch(place.unit or "")
     currency = money[1] if money else place.currency
     kind = MONEY if money else _KINDS.get(place.unit or "", UNKNOWN)
@@ -144,7 +152,8 @@ def _measured(evidence_id: str, value: float, place: Place) -> Iterator[Known]:
     elif place.unit and kind != UNKNOWN and not place.in_series:
         languages = ("en", "zh") if size >= 1e4 else ("en",)
         for shown in {scan(format_value(value, place.unit, lang))[0].size for lang in languages}:
-            yield replace(known, size=shown, echo=True)
+            if shown != size:
+                yield replace(known, size=shown, echo=True)
 
 
 _row_words = lru_cache(maxsize=64)(words_in)
@@ -152,7 +161,7 @@ _row_words = lru_cache(maxsize=64)(words_in)
 
 def _quoted(evidence_id: str, text: str, place: Place) -> Iterator[Known]:
     topics, words, _ = _meaning(place.key, place.parent)
-    for mention in mentions_in(text[:MAX_TEXT]):
+    for mention in islice(mentions_in(text[:MAX_TEXT]), MAX_MENTIONS):
         number = mention.number
         sentence = f"{mention.lead} {mention.rest}"
         # A short text is about one thing. In a long one, only the number's own words count.

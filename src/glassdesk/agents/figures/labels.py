@@ -19,15 +19,18 @@ _NAMING = re.compile(
         (
             r"\d{4}([-/.])\d\d?\1\d\d?(?:t\d\d:[\d:.+z-]{2,22})?|\d\d?([-/.])\d\d?\2\d{2,4}(?!\d)",
             r"(?:19|20)\d\d[-–/]\d\d(?![\d.%])|(?:19|20)\d\d[01]\d[0-3]\d(?!\d)",
-            r"\d\d?:\d\d(?::\d\d)?(?![\d.]\d)|\d\d? ?[ap]\.?m(?![a-z])|24/7|401 ?\(?k|\d\d?(?:st|nd|rd|th)",
+            r"\d\d?:\d\d(?::\d\d)?(?![\d.]\d)|\d\d? ?[ap]\.?m(?![a-z])|24/7|401 ?\(?k"
+            r"|\d\d?(?:st|nd|rd|th)",
             rf"\d\d? {MONTH}|0\d[-/]\d\d(?![\d.%])",
             rf"(?:\d{{1,3}}-? ?(?:[-–~/至到和与及、]|to|and|or|,) ?){{0,3}}"
             rf"\d{{1,4}}(?:\.\d)?[ -]?(?:{_TIME_UNIT})",
-            r"(?:10|8|6|20|40|11)-[kqf](?![a-z])|(?:10|8)k (?:fil|rep)|10b5-1|13[dfg]|[2-6]g(?![a-z])",
+            r"(?:10|8|6|20|40|11)-[kqf](?![a-z])|(?:10|8)k (?:fil|rep)|10b5-1|13[dfg]"
+            r"|[2-6]g(?![a-z])",
             r"(?:1|3|6|12)m(?= {0,3}(?:return|change|perf|price|horizon|target|[:/)]))|\d+ ?nm\b",
             r"\d{4,6}\.(?:hk|sh|sz|ss|bj|t|tw|ks)(?![a-z])|0\d{3,5}(?![\d.])|[36]\d{5}(?=[)，])",
             r"\d\d?(?:\.\d)? ?(?:/|out of) ?(?:5|10|100)(?![\d.]\d|\d)|\d(?:\.\d\d?)? ?: ?\d(?!\d)",
-            r"\d\d? (?:(?:key|main|major|big|equal|core) )?(?:reason|risk|thing|scenario|factor|step"
+            r"\d\d? (?:(?:key|main|major|big|equal|core) )?(?:reason|risk|thing"
+            r"|scenario|factor|step"
             r"|tranche|argument|round|report|question|condition|catalyst|concern|takeaway)s?\b",
             r"\d\d? ?[个条点大项]?(?:理由|原因|风险|因素|方面|情景|条件|批|轮|份报告)",
         )
@@ -84,7 +87,9 @@ def _label_end(number: Number, folded: str, lowered: str) -> int:
         return end
     if previous == "(" and (settings := _SETTINGS.match(lowered, start - 1)):
         name = lowered[max(0, start - 12) : start - 1].rstrip()
-        if any(map(name.endswith, _INDICATORS)) and (number.digits in _PERIODS or "," in settings[0]):
+        if any(map(name.endswith, _INDICATORS)) and (
+            number.digits in _PERIODS or "," in settings[0]
+        ):
             return settings.end()
     return end if _follows_a_name(number, folded) else 0
 

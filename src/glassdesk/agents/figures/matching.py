@@ -13,6 +13,7 @@ RARE_IN_SERIES = 0.05  # the same, for a value in a series that is cited or name
 HEDGE = 0.1  # "about" and "over" reach no further than this part of the number
 
 _OUTFLOWS = frozenset({"drawdown", "capex", "buyback", "dividend"})  # signed either way
+_LEVELS = frozenset("gross_margin operating_margin net_margin margin roe roa unemployment".split())
 _CHANGES = frozenset({"return", "growth", "average", "high", "low", "price"})
 
 
@@ -35,6 +36,8 @@ def best_source(mention: Mention, index: Index) -> str | None:
     cited = [id for id in mention.citations if id in index.ids]
     best, best_rank = None, None
     for known in index.between(low, high):
+        if known.evidence_id == best or (known.in_series and best and best in cited[:1]):
+            continue
         units = _units_fit(number, known)
         if units is None:
             continue
@@ -96,14 +99,19 @@ def _fit(mention: Mention, known: Known, index: Index) -> Fit:
     if named:
         if "score" in known.topics & hinted:
             return Fit.HINTED
-        if known.topics and not known.quoted and mention.words >= known.words > frozenset():
+        if len(known.words) > 1 and mention.words >= known.words:
             return Fit.NAMED
-        return Fit.WRONG if adjoins and known.topics else Fit.DOUBTFUL
+        differs = known.topics or index.measures(named, known.kind)
+        return Fit.WRONG if adjoins and differs else Fit.DOUBTFUL
     if mention.subject & known.topics or (not known.quoted and mention.words & known.words):
         return Fit.NAMED
     if hinted & known.topics:
-        return Fit.SILENT if mention.subject and "growth" in hinted else Fit.HINTED
-    return Fit.SILENT
+        # In "EPS was $6, growing 5%" the growth is the subject's, and no other metric's.
+        if mention.subject and "growth" in hinted and "growth" not in mention.before:
+            return Fit.SILENT
+        return Fit.NAMED if known.period and periods_in(mention.after) else Fit.HINTED
+    lone_multiple = mention.number.kind == MULTIPLE and "pe" in known.topics  # "31x is rich"
+    return Fit.HINTED if lone_multiple and not mention.subject else Fit.SILENT
 
 
 def _names_another_period(mention: Mention, period: float) -> bool:
@@ -142,11 +150,13 @@ def _signs_agree(mention: Mention, known: Known) -> bool:
     if known.topics & _OUTFLOWS and "growth" not in known.topics and not known.quoted:
         return True
     stated = wording.direction(mention)
-    if not stated and (known.sign < 0 or known.quoted or known.topics & _CHANGES):  # noqa: SIM102
-        if known.kind != MONEY or known.sign < 0:  # "$201 below the average" is a level
-            stated = wording.direction_after(mention)
+    is_change = known.kind == PERCENT and (known.quoted or bool(known.topics & _CHANGES))
+    if not stated and (is_change or known.sign < 0):  # "$201 below the average" is a level
+        stated = wording.direction_after(mention)
     if known.quoted:
         return stated * known.sign >= 0 and (known.sign < 0 or mention.number.sign >= 0)
+    if stated and not mention.number.sign and known.kind == PERCENT and known.topics & _LEVELS:
+        return stated == known.sign == -1  # a margin of 24% is not "up 24%"
     if stated:
         return stated * known.sign >= 0
     return known.sign >= 0 or wording.may_be_negative(mention)

@@ -44,7 +44,8 @@ def either(phrases: Iterable[str]) -> str:
 
 
 _DIGITS = re.compile(
-    r"[0-9](?:[0-9]{0,2}(?:,[0-9]{3}(?![0-9]))++|[0-9]*+)(?:\.[0-9]++)?(?:e[-+][0-9]{2}\b)?"
+    r"[0-9](?:(?<=\[E.)([0-9]*+\])"  # a citation, the commonest number, is dropped early
+    r"|(?:[0-9]{0,2}(?:,[0-9]{3}(?![0-9]))++|[0-9]*+)(?:\.[0-9]++)?(?:e[-+][0-9]{2}\b)?)"
 )
 # Matched on the reversed text, so that it is anchored at the digits.
 _HEAD = re.compile(
@@ -104,7 +105,7 @@ def fold(text: str) -> str:
 def scan(folded: str) -> list[Number]:
     """Every number in a folded text, in order."""
     backwards = folded[::-1]
-    spans = [(m.start(), m.end(), m[0].replace(",", "")) for m in _DIGITS.finditer(folded)]
+    spans = [(*m.span(), m[0].replace(",", "")) for m in _DIGITS.finditer(folded) if not m[1]]
     if spelled := list(spelled_numbers(folded)):
         spans = sorted(spans + spelled)
     numbers: list[Number] = []
@@ -112,9 +113,8 @@ def scan(folded: str) -> list[Number]:
         floor = numbers[-1].end if numbers else 0
         if start < floor:
             continue
-        if start > floor and folded[start - 1] == "." and digits.isdigit():  # noqa: SIM102
-            if start == 1 or folded[start - 2] in " $(-":
-                start, digits = start - 1, f"0.{digits}"
+        if folded.endswith((" .", "$.", "(."), floor, start) and digits.isdigit():
+            start, digits = start - 1, f"0.{digits}"
         number = _read(folded, backwards, Number(start, end, digits, 1.0), floor)
         if numbers and number.start - floor <= 5:
             _join_range(folded, numbers[-1], number)
@@ -133,6 +133,8 @@ def _read(folded: str, backwards: str, number: Number, floor: int) -> Number:
         number.scale = 10.0 ** int(power)
     if len(number.digits) > MAX_DIGITS:
         number.digits = "9" * MAX_DIGITS  # matches nothing, and keeps the arithmetic finite
+    if not head[0] and not tail[0]:
+        return number
     sign = head["sign"] or head["inner"]
     if sign and not (floor and number.start == floor):  # "5亿-6亿" is a range
         number.sign = 1 if sign == "+" else -1

@@ -1,7 +1,7 @@
 """What reports call each metric. Evidence names are read with the same phrases."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from glassdesk.agents.figures.numbers import either
 
@@ -30,7 +30,7 @@ ocf: 经营性现金流, 经营活动现金流
 fcf ocf: cash flow, cash generation, 现金流
 cash: cash, 现金
 capex: capex, capital expenditure, capital spending, 资本开支, 资本支出
-research: r&d, research and development, research development, rd, 研发
+research: r&d, research spend, research and development, research development, rd, 研发
 debt leverage: debt, borrowing, owes, 债务, 负债, 借款
 leverage: debt to equity, debt/equity, d/e, leverage, gearing, 负债权益比, 产权比率, 杠杆
 liabilities: liabilities, 总负债
@@ -73,6 +73,7 @@ drawdown: drawdown, peak to trough, 回撤
 gdp: gdp, economy, economic growth, 经济, 国内生产总值
 inflation: inflation, cpi, pce, consumer price, 通胀, 通货膨胀
 rate: interest rate, fed funds, federal funds, policy rate, funds rate, 利率
+curve: yield curve, 收益率曲线, 利差
 treasury: treasury, treasuries, year yield, bond yield, 国债, 美债, 国债收益率, 美债收益率
 unemployment: unemployment, jobless, 失业
 sentiment: sentiment, tone, 情绪, 情感, 舆情
@@ -81,7 +82,7 @@ employees: employee, staff, headcount, workforce, 员工, 雇员
 holders: institution, institutional, ownership, stake, holder, owns, 持股, 持有
 insider: insider, 内部人, 高管
 short: short interest, short ratio, 空头头寸, 卖空, 做空
-share: market share, 市场份额, 市占率, 份额
+share: market share, product share, 市场份额, 市占率, 份额
 segment: services, segment, division, 服务, 分部
 users: user, subscriber, subscription, installed base, customer, 用户, 客户
 shipments: shipment, deliveries, 出货, 销量, 交付
@@ -98,7 +99,7 @@ tax: tax, 税率
 _HINTS = """
 growth: growth, grew, grow, growing, yoy, year on year, year over year, 增长, 增速, 同比
 price return: stock, share, trade, trading, traded, 该股, 股票
-return: change, rose, fell, gained, lost, rallied, dropped, 上涨, 下跌, 涨, 跌
+return: change, up, down, rose, fell, gained, lost, rallied, dropped, 上涨, 下跌, 涨, 跌
 pe pb ps ev_ebitda market_cap: valuation, valued, multiple, worth, 估值
 average high low band level: support, resistance, 支撑, 阻力, 压力位
 average: day
@@ -121,7 +122,7 @@ _CAMEL = re.compile("(?<=[a-z])(?=[A-Z0-9])")
 
 @cache
 def _phrases() -> tuple[re.Pattern[str], dict[str, tuple[Topics, bool]]]:
-    table = {}
+    table: dict[str, tuple[Topics, bool]] = {}
     for lines, firm in ((_NAMES, True), (_HINTS, False)):
         for line in lines.strip().splitlines():
             topics, _, phrases = line.partition(": ")
@@ -137,20 +138,22 @@ def labels_in(lowered: str) -> list[tuple[int, int, Topics, bool]]:
     return [(*m.span(), *table[m[1] or m[2]]) for m in pattern.finditer(lowered.replace("-", " "))]
 
 
-def topics_in(lowered: str) -> Topics:
-    return frozenset().union(*(topics for _, _, topics, _ in labels_in(lowered)))
+def topics_in(lowered: str, firm: bool = False) -> Topics:
+    return frozenset().union(*(label[2] for label in labels_in(lowered) if label[3] >= firm))
 
 
+@lru_cache(maxsize=512)
 def widened(topics: Topics) -> Topics:
     return topics.union(*(also for topic, also in _ALSO.items() if topic in topics))
 
 
+@lru_cache(maxsize=512)
 def name_as_words(name: str) -> str:
     return re.sub("[_. ]+", " ", _CAMEL.sub(" ", name)).lower()
 
 
 def topics_of_name(words: str) -> Topics:
-    """`cash` in a report may mean several things, but a name means the first that is listed."""
+    """In a name, an ambiguous phrase such as `margin` means the first topic on its line."""
     labels = labels_in(words)
     if any(firm for *_, firm in labels):
         labels = [label for label in labels if label[3] or "growth" in label[2]]

@@ -10,25 +10,28 @@ _DOWN = (
     r"\b(?:down|fell|fall(?:s|en|ing)?|drop(?:s|ped)?|declin(?:e[sd]?|ing)|decrease[sd]?|los[te]s?"
     r"|losing|loss|shed|slid|slipped|shr[aiu]nk|contract(?:ed|ion)|negative|minus|plunged?|sank"
     r"|tumbled?|slumped|deficit|outflow|pullback|lower|off)\b"
-    r"|跌幅?|下降|下滑|降幅|减少|亏损|萎缩|收缩|回落|回调|负增长|流出|下挫"
+    r"|(?<!涨)跌幅?|下降|下滑|降幅|减少|亏损|萎缩|收缩|回落|回调|负增长|流出|下挫"
 )
 _UP = (
     r"\b(?:up|rose|ris(?:e[sn]?|ing)|gain(?:s|ed)?|grew|grow(?:s|n|ing)?|increase[sd]?|climbed"
     r"|jump(?:s|ed)?|surged?|rall(?:y|ied)|advanced|positive|higher)\b|涨幅?|上升|增长|增加|提升"
 )
-_FILLER = r"(?:[ ~:(了约近达为]|by|of|an?|about|around|roughly|nearly|almost|some|over|another|超过?)*+"
-_DIRECTION_BEFORE = re.compile(rf"(?:({_DOWN})|{_UP}){_FILLER}\Z")
+_FILLER = (
+    r"(?:[ ~:(了约近达为]|超过?|\b(?:by|of|an?|about|around|roughly|nearly|almost|some|over)\b)*+"
+)
+_DIRECTION_BEFORE = re.compile(rf"(?=\b[a-z]|[^ -~])(?:({_DOWN})|{_UP}){_FILLER}\Z")
 _DIRECTION_AFTER = re.compile(
     rf" *的?(?:(?:[a-z-]+ )?(?=decline|drop|loss|fall|gain))?(?:({_DOWN}|below|under)|{_UP}|above)"
 )
 _ANY_DOWN = re.compile(rf"{_DOWN}|below|under|lag|trail(?:s|ed)|低于|下方")
 
-_HEDGES = {
-    ABOUT: "about,around,roughly,approximately,approx.,some,near,~,≈,约,约为,close to",
-    OVER: "over,above,more than,exceeds,exceeding,north of,at least,>,超,超过,逾,高于",
-    UNDER: "nearly,almost,under,below,less than,<,近,不到,不足,低于",
+_HEDGE_WORDS = {
+    ABOUT: " about, around, roughly, approximately, approx., some, near, close to,~,≈,约,约为",
+    OVER: " over, above, more than, exceeds, exceeding, north of, at least,>,超,超过,逾,高于",
+    UNDER: " nearly, almost, under, below, less than,<,近,不到,不足,低于",
 }
-_HEDGE_ENDINGS = [(hedge, tuple(words.split(","))) for hedge, words in _HEDGES.items()]
+_HEDGES = {word: hedge for hedge, words in _HEDGE_WORDS.items() for word in words.split(",")}
+_HEDGE_ENDINGS = tuple(_HEDGES)
 
 
 def direction(mention: Mention) -> int:
@@ -50,9 +53,11 @@ def may_be_negative(mention: Mention) -> bool:
 
 
 def hedge(mention: Mention) -> str | None:
-    before = mention.before.rstrip()
+    before = f" {mention.before.rstrip()}"
     if mention.after.startswith(("+", "以上")):
         return OVER
     if mention.after.startswith("左右"):
         return ABOUT
-    return next((name for name, endings in _HEDGE_ENDINGS if before.endswith(endings)), None)
+    if not before.endswith(_HEDGE_ENDINGS):
+        return None
+    return next(hedge for word, hedge in _HEDGES.items() if before.endswith(word))

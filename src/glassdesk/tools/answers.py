@@ -1,6 +1,7 @@
 """What the read tools share: the symbol argument, and the shape of figures in an answer."""
 
 from collections.abc import Collection
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, NotRequired, cast
 
 from pydantic import Field
@@ -24,6 +25,7 @@ class Answer(TypedDict):
 class About(Answer):
     symbol: str
     name: str | None
+    warning: NotRequired[Annotated[str, Field(description="Set when the latest price is stale")]]
 
 
 class Metric(TypedDict):
@@ -54,8 +56,14 @@ def stamp(view: "MarketView", symbol: str = "") -> Answer:
     return answer
 
 
-def about(view: "MarketView", instrument: Instrument) -> About:
-    return {"symbol": instrument.symbol, "name": instrument.name, **stamp(view, instrument.symbol)}
+def about(view: "MarketView", instrument: Instrument, priced_on: date | None = None) -> About:
+    from glassdesk.market.baskets.daily_prices import staleness
+
+    symbol = instrument.symbol
+    answer = cast(About, {"symbol": symbol, "name": instrument.name, **stamp(view, symbol)})
+    if priced_on and (warning := staleness(priced_on, view.now(symbol).date())):
+        answer["warning"] = warning
+    return answer
 
 
 def metrics(

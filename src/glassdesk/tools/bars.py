@@ -1,7 +1,7 @@
 """Price history."""
 
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -38,7 +38,6 @@ class Bars(About):
     currency: str | None
     adjusted_for: Literal["splits", "splits and dividends"]
     source: str
-    note: NotRequired[str]
     bars: list[Bar]
 
 
@@ -63,15 +62,10 @@ def fetch_ohlcv(
     limit: Annotated[int, Field(ge=1, le=MOST_BARS)] = 100,
 ) -> Bars:
     """The latest finished bars, oldest first, adjusted for splits. Ask for as few as you need."""
-    from glassdesk.market.baskets.daily_prices import staleness
-
     view = context.view
     instrument = identify(view, symbol)
     history = view.history(instrument.symbol, timeframe, limit=limit)
-    answer = _bars(view, instrument, history, timeframe, history.rows())
-    if warning := staleness(history.day(), view.now(history.symbol).date()):
-        answer["note"] = warning
-    return answer
+    return _bars(view, instrument, history, timeframe, history.rows())
 
 
 @tool("market")
@@ -137,7 +131,7 @@ def _bars(
 ) -> Bars:
     bars: list[Any] = [{name: brief(value) for name, value in row.items()} for row in rows]
     return {
-        **about(view, instrument),
+        **about(view, instrument, history.day()),
         "timeframe": timeframe,
         "currency": instrument.currency,
         "adjusted_for": "splits and dividends" if history.basis is Basis.ADJUSTED else "splits",

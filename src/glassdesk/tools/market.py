@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal
 
 from pydantic import Field
 from typing_extensions import TypedDict
@@ -36,7 +36,6 @@ class Price(About):
     previous_close: float | None
     change_pct: float | None
     source: str
-    note: NotRequired[str]
 
 
 class Failure(TypedDict):
@@ -58,7 +57,6 @@ class AtLastClose(About):
     date: str
     known_at: str
     source: str
-    note: NotRequired[str]
 
 
 class Indicators(AtLastClose):
@@ -76,7 +74,6 @@ class MarketRegime(AtLastClose):
 @tool("market")
 def get_stock_price(context: ToolContext, symbol: Symbol) -> Price:
     """The latest price with its time, the change, and the day's high, low and volume."""
-    from glassdesk.market.baskets.daily_prices import staleness
     from glassdesk.market.indicators import LONGEST_HOLIDAY
 
     view = context.view
@@ -86,8 +83,8 @@ def get_stock_price(context: ToolContext, symbol: Symbol) -> Price:
     with suppress(MarketDataError):
         recent = view.history(quote.symbol, since=quote.day - timedelta(LONGEST_HOLIDAY)).rows()
         previous = next((row["close"] for row in recent[::-1] if row["date"] < quote.day), None)
-    answer: Price = {
-        **about(view, instrument),
+    return {
+        **about(view, instrument, quote.day),
         "price": quote.price,
         "currency": instrument.currency,
         "time": quote.time.isoformat(timespec="seconds"),
@@ -99,9 +96,6 @@ def get_stock_price(context: ToolContext, symbol: Symbol) -> Price:
         "change_pct": round((quote.price / previous - 1) * 100, 2) if previous else None,
         "source": quote.source,
     }
-    if warning := staleness(quote.day, view.now(quote.symbol).date()):
-        answer["note"] = warning
-    return answer
 
 
 @tool("market")
@@ -151,7 +145,7 @@ def get_indicators(context: ToolContext, symbol: Symbol) -> Indicators:
     from glassdesk.market.baskets.technicals import technicals
 
     dated = _at_last_close(context, symbol)
-    warning = dated.get("note", "")
+    warning = dated.get("warning", "")
     # The date, the source and any warning are the same for all, and are said once.
     undated = {
         name: replace(
@@ -193,17 +187,12 @@ def get_market_regime(context: ToolContext, symbol: Symbol) -> MarketRegime:
 
 
 def _at_last_close(context: ToolContext, symbol: str) -> AtLastClose:
-    from glassdesk.market.baskets.daily_prices import staleness
-
     view = context.view
     instrument = identify(view, symbol)
     last = view.history(instrument.symbol, limit=1)
-    dated: AtLastClose = {
-        **about(view, instrument),
+    return {
+        **about(view, instrument, last.day()),
         "date": last.day().isoformat(),
         "known_at": last.known_at().isoformat(timespec="seconds"),
         "source": last.source,
     }
-    if warning := staleness(last.day(), view.now(last.symbol).date()):
-        dated["note"] = warning
-    return dated

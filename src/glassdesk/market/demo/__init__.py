@@ -1,0 +1,1 @@
+"""A seeded, fictional market that needs no key and no network."""

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.sourcing import Feed
+from glassdesk.market.feed import LiveFeed
 from glassdesk.market.view import MarketView
 from glassdesk.settings import Settings
+from glassdesk.sources.live import live_sources
 from glassdesk.store.database import Store
 
 STORE_FILE = "glassdesk.db"
@@ -26,7 +28,8 @@ class App:
 
     @cached_property
     def feed(self) -> Feed | None:
-        return None
+        sources = live_sources(self.settings.text, self.home / "cache")
+        return LiveFeed(self.store, sources, offline=self.settings.offline)
 
     def clock(self, as_of: str | None = None) -> Clock:
         return Clock.parse(as_of) if as_of else self.settings.clock

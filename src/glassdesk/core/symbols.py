@@ -12,7 +12,7 @@ MAX_SYMBOL_LENGTH = 24
 _US_VENUE = r"(?:NASDAQ|NYSE|NYSEARCA|AMEX|US)"
 _US = re.compile(
     rf"(?:\$|{_US_VENUE}:|US\.)?([A-Z][A-Z0-9]{{0,9}})"
-    r"(?:[./ -]([A-EGJKMNPRSUW]|WS|WT|UN|RT|RI|P[A-Z](?<=-P.)|PR[A-Z]))?(?:\.US)?"
+    r"(?:[./ -]([A-EGJKMNPRSUW]|V(?<!\.V)|WS|WT[AB]?|UN|RT|RI|P[A-Z](?<=-P.)|PR[A-Z]))?(?:\.US)?"
 )
 _CN_VENUES = {
     **dict.fromkeys(("SH", "SS", "SHH", "SSE", "SHA", "XSHG"), "SH"),
@@ -73,6 +73,8 @@ def _parse(text: str) -> tuple[str, Market] | None:
         share_class = match[2] or ""
         if len(share_class) == 2 and share_class[0] == "P":  # BAC-PA; BAC.PA would be Paris
             share_class = f"PR{share_class[1]}"
+        if share_class == "V":  # MKC-V; MKC.V would be Toronto's venture exchange
+            return f"{match[1]}-V", US
         return (f"{match[1]}.{share_class}" if share_class else match[1]), US
     if _INDEX.fullmatch(text):
         return text, US if text in _US_INDICES else HK if text == "^HSI" else OTHER

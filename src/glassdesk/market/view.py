@@ -16,6 +16,7 @@ from glassdesk.core.markets import US, Market
 from glassdesk.core.records import DAILY, PROFILE, QUOTE
 from glassdesk.core.sourcing import Feed, Need, Request
 from glassdesk.core.symbols import canonical_symbol, currency_of, market_of
+from glassdesk.market.directory import Directory
 from glassdesk.market.history import Adjust, History, Quote
 from glassdesk.market.known import (
     KnownArticle,
@@ -86,6 +87,12 @@ class MarketView:
         table = tables.company_names
         rows = self._rows(select(table).where(table.c.symbol == canonical_symbol(symbol)))
         return sorted(row.name for row in rows)
+
+    @contextmanager
+    def directory(self) -> Iterator[Directory]:
+        """For finding companies by symbol or name."""
+        with self._store.read() as connection:
+            yield Directory(connection, self.now)
 
     def benchmarks(self, symbol: str) -> tuple[str, ...]:
         """Symbols that can stand for this one's market, best first."""

@@ -1,0 +1,11 @@
+"""Failures that lie on our side, so that no later command should be held to them."""
+
+from glassdesk.core.errors import MarketDataError
+
+
+class Unreachable(MarketDataError):
+    """No answer came at all."""
+
+
+class NeedsSetting(MarketDataError):
+    """A setting is missing or was refused."""

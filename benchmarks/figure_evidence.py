@@ -61,7 +61,7 @@ def _financials(rng):
     of_revenue |= {"total_assets": between(0.9, 1.6), "buybacks_ttm": net * between(0.2, 0.9)}
     of_revenue |= {
         "dividends_paid_ttm": net * between(0.1, 0.3),
-        "research_ttm": between(0.05, 0.15),
+        "research_spend_ttm": between(0.05, 0.15),
     }
     ratios = {"gross_margin": gross, "operating_margin": operating, "net_margin": net}
     ratios |= {"fcf_margin": of_revenue["free_cash_flow_ttm"], "roe": net / of_revenue["equity"]}
@@ -78,7 +78,8 @@ def _financials(rng):
 
 def _others(rng):
     spans = {
-        "ratio": """macro.gdp_growth -.01 .04, macro.interest_rate .01 .055, macro.inflation .015 .06,
+        "ratio": """macro.gdp_growth -.01 .04, macro.interest_rate .01 .055,
+        macro.inflation .015 .06,
         macro.unemployment .035 .06, macro.treasury_10y .02 .05, valuation.dividend_yield .003 .03,
         volatility.historical_volatility .18 .6, volatility.max_drawdown_1y -.45 -.1,
         technicals.return_1w -.06 .06, technicals.return_1m -.12 .12, technicals.return_3m -.2 .2,

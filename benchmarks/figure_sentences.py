@@ -69,10 +69,6 @@ RSI(14)为{rsi_14}，未触及70的超买线。
 第2轮辩论：置信度70%，仓位不超过5%，持有期3至6个月。
 若毛利率跌破42%，或股价低于180美元，则推翻判断。
 1、招商银行（600036）2024年第3季度跑赢沪深300指数。
-"""
-
-# Written after the rules were settled. Change no rule to suit one of these: move it up first.
-HELD_OUT = """
 Acme is a cash machine: {operating_cash_flow_ttm} came in from operations and only {capex_ttm} went back out as capex.
 Over the last four quarters the business brought in {revenue_ttm} and kept {net_income_ttm} of it.
 My opponent waves away a {pe} multiple, yet EPS is {eps_growth:up/down} from a year ago.
@@ -91,7 +87,7 @@ Of {headline_count} headlines in the past 30 days, most concern trade policy.
 Shipments to India reportedly jumped {news_shipments}, though the piece gives no base.
 The recall covers {news_recall} chargers, which is immaterial.
 Given a last trade of {price}, I would start with one third at $196 and protect it under $184.
-R&D absorbs {research_ttm} a year, and the operating margin still holds at {operating_margin}.
+R&D absorbs {research_spend_ttm} a year, and the operating margin still holds at {operating_margin}.
 The stock yields {dividend_yield}, so nobody owns it for income.
 Subscriptions now bring in {?USD} annually at a gross margin near {?ratio}.
 The Street is looking for {?USD/share} a share within 12 months.
@@ -124,4 +120,60 @@ Scenario weights: bull 25%, base 50%, bear 25%.
 海外市场占到{?ratio}，因此止损设在182美元。
 操作上，回调至195美元可分3批介入，第一目标看228美元，总仓位控制在一成即10%以内。
 三、风险提示：（1）2025年下半年需求走弱；（2）腾讯控股（00700）等竞争加剧。
+"""
+
+# Written after the rules were settled. Change no rule to suit one of these: move it up first.
+HELD_OUT = """
+Sales for the trailing year add up to {revenue_ttm}, and free cash flow to {free_cash_flow_ttm}.
+Profit growth ({net_income_growth}) has diverged from top-line growth ({revenue_growth}).
+For every dollar sold, {gross_margin} survives the cost of goods.
+The bull leans on {buybacks_ttm} of buybacks but omits the {total_debt} the company owes.
+On an enterprise basis it fetches {ev_ebitda} EBITDA, and {pb} book value.
+*Valuation:* trailing P/E {pe}; PEG {peg}; dividend yield {dividend_yield}.
+Friday's close of {price} leaves the 200-day line, now {sma_200}, as the level to watch.
+Daily swings, measured by the 14-day ATR, are about {atr_14}.
+In the last six months the stock is {return_6m:up/down}, and its worst drawdown in a year was {max_drawdown_1y}.
+Relative strength (RSI) came out at {rsi_14}, between the 30 and 70 bands.
+Consumer prices are rising {inflation} a year while the jobless rate holds at {unemployment}.
+Some {volume} shares changed hands in the latest session.
+| Area | Figure | Comment |¶|---|---|---|¶| Operating margin | **{operating_margin}** | Stable |¶| Cash and equivalents | {cash} | Ample |¶| Market capitalisation | {market_cap} | Large |
+News tone scores {composite} across {headline_count} articles.
+The {news_fine} European penalty is small next to annual profit of {net_income_ttm}.
+A threatened {news_tariff} import duty is the main risk for the second half of 2025.
+Because realised volatility is {historical_volatility}, keep the position to 3% and the stop at $181.
+Each share earned {eps_ttm}, which the market capitalises at {pe}.
+Advertising alone is a {?USD} business.
+The installed base expanded by {?ratio} last year.
+Sell-side targets average {?USD/share}.
+Its five-year median P/E is {?multiple}.
+Management guided to a gross margin of {?ratio} for Q3.
+Europe makes up {?ratio} of revenue.
+I am buying here because the order book has swollen to {?USD}.
+Short sellers hold {?ratio} of the float.
+The last offering priced at {?USD/share}.
+**Action:** Sell | **Entry:** $203 | **Stop:** $214 | **Target:** $178 | **Confidence:** 55%
+I'd wait for $190 before committing, and cap the trade at 4% of capital.
+The trader's $186 stop is too tight for a 90-day horizon.
+We would turn bullish on a weekly close above $226, or if inflation drops under 2.5%.
+**1. Thesis**¶**2. Evidence** (Form 10-Q, filed 2 May 2025)¶**3. Risks** into 1H 2026
+The Nasdaq 100 and the Russell 2000 diverged after the March 18-19 meeting.
+My odds are 60/40 in favour, so half size is enough.
+公司近12个月实现销售收入{revenue_ttm}，营业利润率为{operating_margin}。
+每股收益{eps_ttm}，同比{eps_growth:上升/下滑}。
+账面债务合计{total_debt}，而股东权益为{equity}，流动比率{current_ratio}。
+多方强调{buybacks_ttm}的回购，却回避了{pe}的估值。
+最新收盘价{price}，20日均线在{sma_20}附近，52周高点为{high_52w}。
+最近一个月该股{return_1m:涨/跌}，年内最大回撤{max_drawdown_1y}。
+美国GDP增速为{gdp_growth}，CPI同比{inflation}，VIX指数报{vix}。
+| 项目 | 数据 | 评价 |¶|---|---|---|¶| 毛利率 | {gross_margin} | 优秀 |¶| 自由现金流 | {free_cash_flow_ttm} | 充裕 |
+印度市场出货量大增{news_shipments}。
+公司一年能赚{net_income_ttm}，这是看多的底气。
+云业务规模已达{?USD}。
+机构持股比例为{?ratio}。
+花旗维持{?USD/share}的目标价。
+历史估值中枢约{?multiple}。
+交易计划：入场价196美元，止损价184美元，止盈价230美元，仓位4%，信心60%。
+如果RSI升破75或股价站上226美元，我们将在第3季度重新评估。
+（二）根据2025年5月2日披露的10-Q，贵州茅台（600519.SH）不是可比公司。
+稳健起见，不妨等到190美元再动手。
 """

@@ -59,7 +59,7 @@ def leaves(value: Any, place: Place, depth: int = 0) -> Iterator[tuple[Place, fl
         newest = _newest(value)
         for index, item in enumerate(value):
             inner = place._replace(in_series=place.in_series or (long and index != newest))
-            yield from leaves(item, _in_row(item, inner), depth + 1)
+            yield from leaves(item, in_row(item, inner), depth + 1)
 
 
 def _fields(
@@ -88,7 +88,7 @@ def _texts(item: Any) -> list[str]:
     return [text.lower() for text in values if isinstance(text, str) and len(text) <= 80]
 
 
-def _in_row(item: Any, place: Place) -> Place:
+def in_row(item: Any, place: Place) -> Place:
     row = " ".join(_texts(item)[:8])
     return place._replace(row=row, day=min(days_in(row), default=place.day)) if row else place
 

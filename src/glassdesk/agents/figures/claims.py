@@ -8,7 +8,7 @@ from glassdesk.agents.figures.numbers import MONEY, PERCENT, PLAIN
 _WORD_START = r"(?=\b[a-z]|[^ -~])"  # spares `re` trying every branch at every character
 _PLAN = re.compile(
     rf"{_WORD_START}(?:"
-    r"\b(?:entry|enter|stop(?:[ -]loss)?|targets?|targeting|take[ -]profits?|exit"
+    r"\b(?:entry|enter|objective|stop(?:[ -]loss)?|targets?|targeting|take[ -]profits?|exit"
     r"|limit (?:order|price)"
     r"|position(?: size)?|(?<!market )siz(?:e|ing)|allocat(?:e|ion)|(?:portfolio"
     r"|target) weight|tranche|upside"
@@ -16,7 +16,7 @@ _PLAN = re.compile(
     r"|(?:risk|reward)[ /-]+(?:to[ -])?(?:reward|risk)|(?:bull|bear|base)[ -]case"
     r"|buy|sell|add|accumulate|trim|reduce|scale in|risking|risk (?=no more|at most|only))\b"
     r"|入场|进场|建仓|止损|止盈|目标|仓位|置信度|(?<!消费者)信心|把握|概率|买入|卖出|加仓|减仓|配置"
-    r"|盈亏比|风险[收回][益报]比|[上下][行涨跌]空间|离场|低吸)"
+    r"|盈亏比|风险[收回][益报]比|[上下][行涨跌]空间|离场|低吸|介入)"
 )
 # Only such words may stand between a word of the plan and its number.
 _PLAN_LINK = re.compile(
@@ -25,7 +25,7 @@ _PLAN_LINK = re.compile(
     r"|roughly|just|below|above|under|between|price|level|zone|range|point|loss|order"
     r"|ratio|set|dips?"
     r"|pullbacks?|toward|towards|would|should|stays|remains|capped|limited|max|maximum|half|another"
-    r"|shares|stock|position|exposure|close|break|tight|weakness|value|month|implies|pct|if)\b"
+    r"|this|shares|stock|position|exposure|close|break|tight|weakness|value|month|implies|pct|if)\b"
     r"|[价位点区间为设在于定看至到约的不超过控制以内建议可上下限是调提高降低格比例度]"
     r"|参考|个月|维持)*+"
 )
@@ -34,8 +34,8 @@ _PLAN_AFTER = re.compile(
     r"|conviction|probability|chance|odds|upside|downside|(?:reward|risk)[ /-]+(?:to|r)"
     r"|of (?:the |our |your |a )?(?:portfolio|position|capital\b(?! [es])|account|nav)"
     r"|(?:below|above|from|under) (?:the |our |my )?entry"
-    r"|(?:附近|左右|以下|以上|下方|上方|一线)?的?(?:分批)?"
-    r"(?:仓位|概率|置信度|把握|目标|止损|止盈|建仓|买入|加仓|减仓|入场|[上下][行涨跌]空间))"
+    r"|(?:附近|左右|以下|以上|下方|上方|一线)?的?可?(?:分.?批)?"
+    r"(?:仓位|概率|置信度|把握|目标|止损|止盈|建仓|介入|买入|加仓|减仓|入场|[上下][行涨跌]空间))"
 )
 _DESK = re.compile(
     r"(?:aggressive|safe|neutral|conservative|risk|bull|bear|market|fundamentals) analyst"
@@ -91,6 +91,13 @@ _PRICES = frozenset({"target", "price", "return", "drawdown"})
 _METRICS = frozenset("revenue income eps gross_margin operating_margin pe holders short".split())
 _METRIC_AFTER = re.compile(r" *(?:growth|margin|in (?:revenue|sales)|的?增[长速])")
 _DISTANCE = re.compile(r" *[(，] *(?:about|roughly|or|~|约|即)? *")
+_SCENARIO = re.compile(r"(?:bull|base|bear|乐观|基准|中性|悲观)(?:情景)?[ :]*\Z")
+_WEIGHTS = re.compile("weight|probabilit|odds|概率|权重")
+_TO_LEVEL = re.compile(r"(?:\b(?:at|near|under|below|above|between|and)|[在至]) *\Z")
+_REASON = re.compile(r"\b(?:is|are|was|were|since|because|given|as)\b|因为|鉴于|目前|当前")
+_PROPOSAL = re.compile(
+    r"\b(?:i|we)(?: would|'d| recommend| suggest)|^\W*(?:buy|sell|add|trim|scale|enter|exit)\b|建议"
+)
 _FED = re.compile(r"fed|central bank|inflation|联储|央行|通胀")
 
 
@@ -99,7 +106,7 @@ def is_claim(mention: Mention) -> bool:
 
 
 def _is_plan(mention: Mention) -> bool:
-    cue = _PLAN_AFTER.match(mention.after) or _plan_word_before(mention)
+    cue = _PLAN_AFTER.match(mention.after) or _plan_word_before(mention) or _in_plan(mention)
     if not cue:
         return False
     number = mention.number
@@ -128,6 +135,17 @@ def _plan_word_before(mention: Mention) -> bool:
     if not (previous and continues and mention.number.kind in (MONEY, previous.number.kind)):
         return False
     return not mention.naming[0] and _PLAN.search(previous.clause) is not None
+
+
+def _in_plan(mention: Mention) -> bool:
+    """A price or a weight of no metric, in a clause that proposes: `I would start at $196`."""
+    number = mention.number
+    if number.kind == PERCENT:
+        return bool(_SCENARIO.search(mention.before) and _WEIGHTS.search(mention.lead))
+    if number.kind != MONEY or not _TO_LEVEL.search(mention.before):
+        return False
+    proposes = _PROPOSAL.search(mention.clause) and not _REASON.search(mention.before)
+    return bool(proposes) and not mention.naming[0] and not mention.naming[1]
 
 
 def _is_metric_goal(mention: Mention) -> bool:

@@ -13,11 +13,13 @@ from glassdesk.agents.figures.vocabulary import Topics, labels_in, topics_in, wi
 
 REACH = 200  # no window is longer, which keeps the work linear in the text's length
 MAX_MENTIONS = 3000  # in one text; a report has about fifty
+FAR = 99
 NO_TOPICS: Topics = frozenset()
 
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _SENTENCE_END = re.compile(
-    r"[\n。!?.](?<!vs\.)(?<!inc\.)(?<!u\.s\.)(?<!approx\.)(?:(?<!\.)|(?!\S))(?: ?\[e[0-9]+\])*"
+    r"[\n。!?.](?<!vs\.)(?<!inc\.)(?<!\b(?:jan|feb|apr|jun|jul|aug|sep|oct|nov|dec)\.)"
+    r"(?<!u\.s\.)(?<!approx\.)(?:(?<!\.)|(?!\S))(?: ?\[e[0-9]+\])*"
 )
 _CLAUSE_END = re.compile(r"[，|—;,](?:(?<!,)|(?![0-9]| ?e[0-9]))")
 _CITATION = re.compile(r"[A-Z]{1,3}[0-9]+")
@@ -38,6 +40,10 @@ _LINKING = re.compile(
 )
 # In "the price is above its average of $206", the number is the average's.
 _COMPARED = re.compile(r".*(?:\b(?:near|above|below|under)\b|[高低]于)(?!.* (?:at|by) )")
+_COMPARISON = re.compile(
+    r"\b(?:above|below|under|than|exceeds?|on|for|from|into)\b|[高低]于|[占对]"
+)
+_WORD = re.compile(r"[a-z]+|[^ ]{1,2}")
 _RESPECTIVELY = re.compile("respectively|分别")
 _TITLE = re.compile(r"#.*|[^0-9]{1,200}: *|  [^0-9]{1,80}  ")  # bold's marks are spaces by now
 _WORDS = re.compile(r" *(?:[0-9]+(?:[ -]|[a-zA-Z] +[a-zA-Z]|(?=[日周个])))?[^\W\d]")
@@ -66,26 +72,26 @@ class Mention:
         return labels_in(self.before)
 
     @cached_property
-    def naming(self) -> tuple[Topics, Topics, bool]:
-        """Metrics named in its own words, those hinted at, and whether a name adjoins it."""
+    def naming(self) -> tuple[Topics, Topics, int]:
+        """Metrics named in its own words, those hinted at, and the words between name and it."""
         named, hinted, name_end = set[str](), set[str](), None
         for _, end, topics, firm in self.labels_before:
             (named if firm else hinted).update(topics)
             name_end = end if firm else name_end
-        adjoins = name_end is not None and not _LINKING.sub("", self.before[name_end:])
-        if adjoins and len(self.labels_before) > 1 and (other := _COMPARED.match(self.before)):
+        gap = FAR if name_end is None else _words_between(self.before[name_end:])
+        if not gap and len(self.labels_before) > 1 and (other := _COMPARED.match(self.before)):
             named = set(topics_in(self.before[other.end() :], firm=True)) or named
         joint = _JOINT.search(self.after)
         after = self.after[: joint.start()] if joint else self.after
         for start, _, topics, firm in labels_in(after):
             if firm and _LEADS_TO_NAME.fullmatch(after, 0, start):
                 named.update(topics)
-                adjoins = adjoins or after[:start].strip() in ("", "in", "的")
+                gap = min(gap, 0 if after[:start].strip() in ("", "in", "的") else 1)
             else:
                 hinted.update(topics)
         if named and _RESPECTIVELY.search(self.lead + self.rest):
-            return widened(topics_in(self.lead)), NO_TOPICS, False
-        return widened(frozenset(named)), frozenset(hinted), adjoins
+            return widened(topics_in(self.lead)), NO_TOPICS, FAR
+        return widened(frozenset(named)), frozenset(hinted), gap
 
     @cached_property
     def subject(self) -> Topics:
@@ -193,6 +199,11 @@ def _around(bounds: list[int], start: int, end: int) -> tuple[int, int]:
     first = bounds[bisect_right(bounds, start) - 1]
     last = bounds[bisect_right(bounds, end)]
     return max(first, start - REACH), min(last, end + REACH)
+
+
+def _words_between(gap: str) -> int:
+    """Not counting `was`, `of` and the like. Two Chinese characters make a word."""
+    return FAR if _COMPARISON.search(gap) else len(_WORD.findall(_LINKING.sub(" ", gap)))
 
 
 def _own_part(gap: str) -> str:

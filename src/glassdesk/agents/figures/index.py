@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
-from glassdesk.agents.figures.answers import JSON, Place, leaves
+from glassdesk.agents.figures.answers import JSON, Place, in_row, leaves
 from glassdesk.agents.figures.context import MAX_MENTIONS, mentions_in
 from glassdesk.agents.figures.numbers import MONEY, MULTIPLE, PERCENT, PLAIN, SHARES, scan
 from glassdesk.agents.figures.periods import periods_in
@@ -102,6 +102,8 @@ def _values(item: Evidence) -> Iterator[Known]:
     basket, _, name = item.name.rpartition(".")
     unit = None if item.unit in (JSON, facts.TEXT, facts.LIST) else item.unit
     place = Place(name_as_words(name), name_as_words(basket), unit)
+    if item.unit == facts.LIST:
+        place = in_row(item.value, place)
     for inner, value in leaves(item.value, place):
         if isinstance(value, str):
             yield from _quoted(item.id, value, inner)

@@ -43,8 +43,9 @@ _PERIODS = frozenset("5 6 7 9 10 12 14 20 21 26 50 60 100 120 200 250".split())
 _SCALE_ENDS = re.compile(r"-1(?:\.0)? ?(?:to|and|[到至~,，]) ?\+?1(?:\.0)?(?![\d%]|\.\d)")
 _LIST_MARK = re.compile(r"[ >#(+-]*")
 _LIST_END = re.compile(r"[.)、:](?!\d)|(?:\.\d+)+ | +\|")
-_LAST_WORD = re.compile(r"(?:[-.:]? {0,2})([A-Za-z&]*)")  # on reversed text
+_LAST_WORD = re.compile(r" {0,2}[-.:]?([A-Za-z&]*)")  # on reversed text
 _MONTH = re.compile(MONTH)
+_DAY_RANGE = re.compile(rf"{MONTH}\.? \d\d? ?[-–] ?\Z")
 _NAMERS = frozenset(
     """form item section rule note page figure table chart exhibit part step phase round stage tier
     level wave option scenario case point reason risk no version series model class schedule chapter
@@ -85,6 +86,8 @@ def _label_end(number: Number, folded: str, lowered: str) -> int:
         return end
     if _opens_an_item(number, lowered):
         return end
+    if number.ends_range and _DAY_RANGE.search(lowered, max(0, start - 16), start):
+        return end
     if previous == "(" and (settings := _SETTINGS.match(lowered, start - 1)):
         name = lowered[max(0, start - 12) : start - 1].rstrip()
         if any(map(name.endswith, _INDICATORS)) and (
@@ -122,6 +125,8 @@ def _follows_a_name(number: Number, folded: str) -> bool:
     name, joint = word.lower(), head[len(head) - match.start(1) :]
     if _MONTH.fullmatch(name) and word[0].isupper():
         return number.digits.isdigit() and number.size <= 31
+    if "." in joint and name != "no":
+        return False
     if not word or (":" in joint and name not in ("cik", "code", "ticker")):
         return False
     if name in ("item", "section", "version", "ios", "gpt") or name + number.digits == "rsi14":
@@ -130,7 +135,7 @@ def _follows_a_name(number: Number, folded: str) -> bool:
         return False
     if name in _NAMERS or name in ("code", "ticker"):
         return True
-    if word.islower() or "." in joint or any(firm for *_, firm in labels_in(name)):
+    if word.islower() or any(firm for *_, firm in labels_in(name)):
         return False
     # A capital inside a word or a sentence marks a product: iPhone 16, the Galaxy 9.
     named = not word.istitle() or lead[-1:].isalpha()

@@ -8,8 +8,9 @@ from glassdesk.agents.figures.index import UNKNOWN, Index, Known
 from glassdesk.agents.figures.numbers import MONEY, MULTIPLE, PERCENT, PLAIN, Number
 from glassdesk.agents.figures.periods import days_in, periods_in, same_period
 
-RARE = 0.02  # the chance of a match by luck up to which a number can stand alone
+RARE = 0.025  # the chance of a match by luck up to which a number can stand alone
 RARE_IN_SERIES = 0.05  # the same, for a value in a series that is cited or named
+NEAR = 2  # words between a name and its number
 HEDGE = 0.1  # "about" and "over" reach no further than this part of the number
 
 _OUTFLOWS = frozenset({"drawdown", "capex", "buyback", "dividend"})  # signed either way
@@ -83,14 +84,14 @@ def _units_fit(number: Number, known: Known) -> bool | None:
 
 
 def _fit(mention: Mention, known: Known, index: Index) -> Fit:
-    named, hinted, adjoins = mention.naming
+    named, hinted, gap = mention.naming
     if known.period and _names_another_period(mention, known.period):
         return Fit.WRONG
-    if named & known.topics:
+    if named & known.topics or (not named and known.row & mention.words):
         return Fit.NAMED
     if known.quoted:
         shared = len((mention.sentence_words & known.words) - index.common_words)
-        if named and adjoins and shared < 2:
+        if named and not gap and shared < 2:
             return Fit.WRONG
         if shared > 1 or (shared and mention.words & known.words - index.common_words):
             return Fit.NAMED
@@ -101,8 +102,10 @@ def _fit(mention: Mention, known: Known, index: Index) -> Fit:
             return Fit.HINTED
         if len(known.words) > 1 and mention.words >= known.words:
             return Fit.NAMED
-        differs = known.topics or index.measures(named, known.kind)
-        return Fit.WRONG if adjoins and differs else Fit.DOUBTFUL
+        # One sign of a mix-up is enough beside the name; a little further off it takes both.
+        signs = (bool(known.topics), index.measures(named, known.kind))
+        mixed_up = any(signs) if not gap else gap <= NEAR and all(signs)
+        return Fit.WRONG if mixed_up else Fit.DOUBTFUL
     if mention.subject & known.topics or (not known.quoted and mention.words & known.words):
         return Fit.NAMED
     if hinted & known.topics:

@@ -48,8 +48,9 @@ _DIGITS = re.compile(
     r"|(?:[0-9]{0,2}(?:,[0-9]{3}(?![0-9]))++|[0-9]*+)(?:\.[0-9]++)?(?:e[-+][0-9]{2}\b)?)"
 )
 # Matched on the reversed text, so that it is anchored at the digits.
+_PREFIX_BACKWARDS = either(prefix[::-1] for prefix in [*_PREFIXES, *_CODES, "百分之"])
 _HEAD = re.compile(
-    rf"(?:(?P<inner>[-+负])? ?(?P<unit>{either(p[::-1] for p in [*_PREFIXES, *_CODES, '百分之'])}))?"
+    rf"(?:(?P<inner>[-+负])? ?(?P<unit>{_PREFIX_BACKWARDS}))?"
     r"(?P<sign>[+负]|[-–](?![0-9A-Za-z%)-]))?"
 )
 _TAIL = re.compile(

@@ -14,7 +14,7 @@ revenue: revenue, sales, top line, turnover, 营收, 收入, 销售额, 营业�
 income: net income, net profit, net loss, bottom line, net earnings, 净利润, 净利, 净收入, 净亏损
 income eps pe net_margin: earnings, earned, earns, 盈利, 收益
 income net_margin operating gross: profit, income, 利润
-eps: eps, earnings per share, earnings per diluted share, 每股收益, 每股盈利, 每股盈余
+eps: eps, earnings per share, earnings per diluted share, 每股收益, 每股赚, 每股盈利, 每股盈余
 gross: gross profit, 毛利, 毛利润
 operating: operating income, operating profit, ebit, 营业利润, 经营利润
 gross_margin: gross margin, gross profit margin, 毛利率
@@ -26,7 +26,7 @@ net_margin: net margin, net profit margin, net income margin, 净利率, 净利�
 margin gross_margin operating_margin net_margin: margin, profitability, 利润率, 盈利能力
 fcf: free cash flow, fcf, free cash, 自由现金流
 ocf: operating cash flow, cash from operations, cash flow from operations, ocf, 经营现金流
-ocf: 经营性现金流, 经营活动现金流
+ocf: from operations, 经营活动, 经营性现金流, 经营活动现金流
 fcf ocf: cash flow, cash generation, 现金流
 cash: cash, 现金
 capex: capex, capital expenditure, capital spending, 资本开支, 资本支出
@@ -50,9 +50,9 @@ pb: p/b, pb, price to book, price/book, 市净率
 pb equity: book
 ps: p/s, ps, price to sales, price/sales, 市销率
 peg: peg
-dividend: dividend, payout, 股息, 分红, 派息
+dividend: dividend, stock yields, shares yield, payout, 股息, 分红, 派息
 buyback: buyback, repurchase, repurchased, bought back, 回购
-price: price, close, closed, closing, 股价, 价格, 收盘, 收于, 收报, 现价, 最新价
+price: price, last trade, close, closed, closing, 股价, 价格, 收盘, 收于, 收报, 现价, 最新价
 return: return, returned, performance, 回报, 收益率, 涨幅, 跌幅, 涨跌幅
 high: high, peak, 高点, 最高, 新高
 low: low, trough, 低点, 最低, 新低
@@ -89,7 +89,7 @@ shipments: shipment, deliveries, 出货, 销量, 交付
 backlog: backlog, inventory, 订单, 库存, 存货
 tariff: tariff, 关税
 fine: fine, fined, penalty, settlement, 罚款, 处罚
-invest: invest, investment, investing, 投资
+invest: invest, investment, investing, 投资, 斥资
 deal: acquisition, acquire, deal, 收购
 target: price target, target price, target, 目标价
 peers: peer, sector average, industry average, sector median, 同行, 同业, 行业平均

@@ -49,26 +49,39 @@ def _show(data: Data) -> None:
         out.print(f"\n{quadrant.capitalize()}", style="bold")
         lines = [f"{point['text']} ({point['metric']})" for point in points]
         _show_list(out, lines or ["No rule applies to the figures at hand."])
-    out.print("\nAdd --json to see how each figure was derived.", style="dim")
+    out.print(
+        "\n+N counts further sources. --json lists them, and how each figure was derived.",
+        style="dim",
+    )
 
 
 def _show_values(out: "Console", basket: Data) -> None:
     shown = table("Metric", ">Value", "Period end", "Known", "Source")
     shown.show_edge = False
+    shown.padding = (0, 0, 0, 1)
     for column in shown.columns[:-1]:
         column.no_wrap = True
     for name, fact in basket.items():
         if fact["value"] is not None and not isinstance(fact["value"], list):
-            revised = " (possibly revised)" if fact["parts"].get("possibly_revised") else ""
             shown.add_row(
                 name,
                 printable(format_value(fact["value"], fact["unit"])),
                 fact["period_end"] or "",
                 (fact["known_at"] or "")[:10],
-                _brief(fact["source"] or "") + revised,
+                _brief(fact["source"] or "") + _mark(fact),
             )
     if shown.row_count:
         out.print(shown)
+    if any(fact["parts"].get("possibly_revised") for fact in basket.values()):
+        out.print(" * Possibly revised since that day: the value has no vintage.", style="dim")
+
+
+def _mark(fact: Data) -> str:
+    from glassdesk.market.baskets.swot import is_stale
+
+    if is_stale(fact["note"]):
+        return " (stale)"
+    return " *" if fact["parts"].get("possibly_revised") else ""
 
 
 def _brief(source: str) -> str:

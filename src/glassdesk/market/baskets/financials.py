@@ -94,7 +94,7 @@ def _quarter_growth(statements: Statements) -> Figure:
 
 
 def _eps_growth(statements: Statements) -> Figure:
-    now = shares.trailing_eps(statements, statements.end)
+    now = positive(shares.trailing_eps(statements, statements.end), "trailing EPS")
     before = shares.trailing_eps(statements, statements.year_earlier())
     return _growth(now, before, "EPS", "trailing year")
 

@@ -1,7 +1,7 @@
 """A SWOT derived from the metrics by one table of thresholds."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,8 +47,9 @@ RULES = {
              "Revenue is shrinking: {} in a year."),
         Rule("falling_earnings", "financials.eps_growth", "<", -0.05,
              "Earnings per share are falling: {} in a year."),
+        Rule("loss", "financials.net_margin", "<", 0, "Loss-making, with a net margin of {}."),
         Rule("thin_margin", "financials.net_margin", "<", 0.05,
-             "A net margin of {} leaves no room for setbacks."),
+             "A net margin of {} leaves little room for setbacks."),
         Rule("cash_burn", "financials.free_cash_flow_ttm", "<", 0,
              "The business uses up cash, with free cash flow of {}."),
         Rule("high_debt", "financials.debt_to_equity", ">", 2, "Debt is high, at {} times equity."),
@@ -94,17 +95,28 @@ RULES = {
 
 
 def derive_swot(metrics: Mapping[str, Basket]) -> dict[str, list[SwotPoint]]:
-    """A missing metric makes no point."""
-    return {
-        quadrant: [point for rule in rules if (point := _apply(rule, metrics))]
-        for quadrant, rules in RULES.items()
-    }
+    """A missing or stale metric makes no point."""
+    return {quadrant: _points(rules, metrics) for quadrant, rules in RULES.items()}
+
+
+def _points(rules: Sequence[Rule], metrics: Mapping[str, Basket]) -> list[SwotPoint]:
+    """Of two rules on one metric, the first that applies speaks."""
+    points: dict[str, SwotPoint] = {}
+    for rule in rules:
+        if point := _apply(rule, metrics):
+            points.setdefault(rule.metric, point)
+    return list(points.values())
+
+
+def is_stale(note: str | None) -> bool:
+    """Figures from prices alone keep their value when it is old, and warn in their note."""
+    return "Stale:" in (note or "")
 
 
 def _apply(rule: Rule, metrics: Mapping[str, Basket]) -> SwotPoint | None:
     basket, _, name = rule.metric.partition(".")
     fact = metrics.get(basket, {}).get(name)
-    if fact is None or not fact.known or fact.parts.get("bank"):
+    if fact is None or not fact.known or fact.parts.get("bank") or is_stale(fact.note):
         return None
     if not _COMPARISONS[rule.comparison](fact.value, rule.level):
         return None

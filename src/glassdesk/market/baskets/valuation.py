@@ -11,6 +11,7 @@ from glassdesk.core.records import Basis
 from glassdesk.market.baskets.financials import financials_from
 from glassdesk.market.history import History
 from glassdesk.market.statements.figure import Unavailable
+from glassdesk.market.statements.measures import refuse_bank
 from glassdesk.market.statements.price_basis import basis_conflict
 from glassdesk.market.statements.reader import Statements
 from glassdesk.market.statements.splits import factor_since
@@ -58,19 +59,24 @@ class _Valuer:
         self._filed = filed
         self.currency = view.instrument(symbol).currency or statements.currency
 
-    @cached_property
+    @property
     def price(self) -> Fact:
+        return _required(self._price)
+
+    @cached_property
+    def _price(self) -> Fact:
         try:
             quote = self._view.quote(self._symbol)
         except MarketDataError as error:
-            raise Unavailable(error.message) from error
+            return Fact.missing("", error.message)
         if (self._view.now(self._symbol).date() - quote.day).days > STALE_PRICE_DAYS:
-            raise Unavailable(
+            return Fact.missing(
+                "",
                 f"The newest price is from {quote.day}, too long ago to be current. Import newer "
-                f"prices, or look back with --as-of {quote.day}."
+                f"prices, or look back with --as-of {quote.day}.",
             )
         if quote.price <= 0:
-            raise Unavailable(f"The price of {quote.day} is not above zero.")
+            return Fact.missing("", f"The price of {quote.day} is not above zero.")
         note = _PRICE_KINDS[quote.kind]
         if self._history and self._history.basis == Basis.ADJUSTED:
             note += " The series is adjusted for dividends, so it may lie below the traded price."
@@ -83,8 +89,7 @@ class _Valuer:
 
     def enterprise_value(self) -> Fact:
         cap = self.market_cap()
-        if self._statements.bank:
-            raise Unavailable("Not meaningful for a bank, whose debt and cash are its trade.")
+        refuse_bank(self._statements)
         debt, cash = self._amount("total_debt"), self._amount("cash")
         note = "Market value plus debt, less cash and short-term investments."
         return _combined(cap.value + debt.value - cash.value, note, cap, debt, cash)
@@ -152,10 +157,7 @@ class _Valuer:
             return None
 
     def _input(self, name: str) -> Fact:
-        fact = self._filed[name]
-        if not fact.known:
-            raise Unavailable(fact.reason)
-        return fact
+        return _required(self._filed[name])
 
     def _amount(self, name: str) -> Fact:
         fact = self._input(name)
@@ -170,6 +172,12 @@ class _Valuer:
         if not self._statements.foreign:
             return ""
         return " Wrong if the listing is a depositary receipt for more or less than one share."
+
+
+def _required(fact: Fact) -> Fact:
+    if not fact.known:
+        raise Unavailable(fact.reason)
+    return fact
 
 
 def _positive(fact: Fact, label: str) -> Fact:

@@ -118,6 +118,7 @@ MATURING_DEBT = _concept(
     "LongTermDebtCurrent LongTermDebtAndCapitalLeaseObligationsCurrent",
     "CurrentPortionOfLongtermBorrowings",
 )
+CONVERTIBLES = _concept("non-current convertible debt", "ConvertibleDebtNoncurrent")
 CURRENT_CONVERTIBLES = _concept("current convertible debt", "ConvertibleDebtCurrent")
 SHORT_TERM_DEBT = _concept("short-term borrowings", "ShortTermBorrowings", "ShorttermBorrowings")
 COMMERCIAL_PAPER = _concept("commercial paper", "CommercialPaper")

@@ -49,7 +49,9 @@ def cash(statements: Statements) -> Figure:
     held = statements.balance(concepts.CASH)
     if invested := optional(lambda: statements.balance(concepts.SHORT_TERM_INVESTMENTS)):
         return total([held, invested], "Cash, equivalents and short-term investments.")
-    return derived(held.value, "Cash and equivalents.", held)
+    restricted = ", restricted cash included" if "Restricted" in held.rows[0].tag else ""
+    note = f"Cash and equivalents{restricted}. No short-term investments are tagged at this date."
+    return derived(held.value, note, held)
 
 
 def total_debt(statements: Statements) -> Figure:
@@ -78,10 +80,12 @@ def _debt_parts(statements: Statements) -> dict[Concept, Figure]:
     current = found(concepts.CURRENT_DEBT) or (
         (maturing or found(concepts.CURRENT_CONVERTIBLES)) | short
     )
-    if noncurrent := found(concepts.NONCURRENT_DEBT):
-        return noncurrent | current
-    if long_term := found(concepts.LONG_TERM_DEBT):
+    long_term = found(concepts.LONG_TERM_DEBT)
+    if long_term and not found(concepts.NONCURRENT_DEBT):
         return long_term | (short if maturing else current)  # it includes its maturing part
+    if noncurrent := found(concepts.NONCURRENT_DEBT, concepts.CONVERTIBLES):
+        larger = max(noncurrent, key=lambda concept: noncurrent[concept].value)
+        return {larger: noncurrent[larger]} | current  # either may contain the other
     owes = any(figure.value > 0 for figure in current.values())
     return current if owes and not _had_long_term_debt(statements) else {}
 

@@ -14,7 +14,7 @@ QUARTER = range(80, 123)
 
 _DAY = timedelta(days=1)
 _SLACK = tuple(timedelta(days) for days in (0, -1, 1, -2, 2, -3, 3))  # filers misdate starts
-_MOST_TERMS = 5
+_MOST_TERMS = 7  # a year, plus three quarters, less three
 
 Term = tuple[int, KnownFact]  # a sign and a period
 

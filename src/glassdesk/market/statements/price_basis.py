@@ -20,7 +20,11 @@ _ADVICE = "Import the splits, or prices as traded."
 
 def basis_conflict(statements: Statements, history: History, price: float) -> str | None:
     """Why the price cannot be set against the filings' shares, if it cannot."""
-    return _below_float(statements, history) or _unrecorded_split(statements, history, price)
+    return (
+        shares.recount(statements)
+        or _below_float(statements, history)
+        or _unrecorded_split(statements, history, price)
+    )
 
 
 def _below_float(statements: Statements, history: History) -> str | None:
@@ -41,7 +45,8 @@ def _below_float(statements: Statements, history: History) -> str | None:
 
 
 def _unrecorded_split(statements: Statements, history: History, price: float) -> str | None:
-    if statements.recorded_splits:
+    # Vendors send splits with their prices, so a jump there is a real move.
+    if statements.recorded_splits or not history.source.startswith("file:"):
         return None
     filed = statements.filed
     first = max(int(np.searchsorted(history.day_numbers, day_number(filed), "right")) - 1, 0)

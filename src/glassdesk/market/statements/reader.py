@@ -50,7 +50,8 @@ class Statements:
     @property
     def filed(self) -> date:
         """When the newest period was last reported."""
-        return max(row.filed for row in self._headline_rows if row.end == self.end)
+        end = self.end
+        return max(row.filed for row in self._headline_rows if row.end == end)
 
     @cached_property
     def currency(self) -> str:

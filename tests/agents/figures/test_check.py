@@ -29,6 +29,11 @@ EVIDENCE = [Evidence(f"E{n}", *row) for n, row in enumerate(ROWS, 1)]
 EVIDENCE.append(
     Evidence("E21", "volatility.beta", 1.21, "multiple", note="From 104 weekly returns")
 )
+EVIDENCE += [
+    Evidence("E22", "technicals.price_vs_sma_200", -0.1052, "ratio"),
+    Evidence("E23", "technicals.bollinger_lower", 191.23, "USD/share"),
+    Evidence("E24", "technicals.adx_14", 16.32, "points"),
+]
 CHECKER = FigureChecker(EVIDENCE)
 
 
@@ -78,6 +83,9 @@ def marked(text):
         ("The bear says <31x> is too rich.", "E6"),
         ("RSI(14) is <45>.", "E11"),
         ("RSI <45>", "E11"),
+        ("The price is <10.5%> [E22] below its 200-day average.", "E22"),
+        ("technicals.bollinger_lower: <$191.23>", "E23"),
+        ("technicals.adx_14: <16.32>", "E24"),
         ("It pledged <$500B> for plants.", "E14"),
         ("承诺<5000亿美元>[E14]", "E14"),
         ("Beta rests on <104> weekly returns.", "E21"),
@@ -114,6 +122,7 @@ def test_a_true_figure_links_to_its_evidence(text, id):
         "营收同比下降<4.9%>",
         "The 200-day average is <$205.83>.",
         "Churn is <5%>.",
+        "The price is <10.5%> [E22] above its 200-day average.",
         "That is a risk. <25> stores closed.",
         "Gross margin still holds at <24.3%> [E2].",
         "I would buy because it trades at <$150>.",

@@ -29,7 +29,7 @@ _JOINT = re.compile(
 )
 # What may stand between a number and a name that follows it: "$97B of trailing net income".
 _LEADS_TO_NAME = re.compile(
-    r" *(?:(?:in|of|below|above|under|off|from) (?:its |the )?)?(?:[a-z0-9-]+ ){0,2}"
+    r" *(?:(?:in|of|below|above|under|off|from) (?:its |the )?)?(?:[a-z0-9-]+ ){0,2}(?:[0-9]+-)?"
     r"|的.{0,4}|[条篇名]?"
 )
 _LINKING = re.compile(

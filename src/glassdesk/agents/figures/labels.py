@@ -45,6 +45,7 @@ _LIST_MARK = re.compile(r"[ >#(+-]*")
 _LIST_END = re.compile(r"[.)、:](?!\d)|(?:\.\d+)+ | +\|")
 _LAST_WORD = re.compile(r" {0,2}[-.:]?([A-Za-z&]*)")  # on reversed text
 _MONTH = re.compile(MONTH)
+_READS = re.compile(r" *(?:[:=<>为]|is |of |at )")  # "adx_14: 16.3"
 _DAY_RANGE = re.compile(rf"{MONTH}\.? \d\d? ?[-–] ?\Z")
 _NAMERS = frozenset(
     """form item section rule note page figure table chart exhibit part step phase round stage tier
@@ -130,6 +131,8 @@ def _follows_a_name(number: Number, folded: str) -> bool:
     if not word or (":" in joint and name not in ("cik", "code", "ticker")):
         return False
     if name in ("item", "section", "version", "ios", "gpt") or name + number.digits == "rsi14":
+        return True
+    if name in _INDICATORS and number.digits in _PERIODS and _READS.match(folded, number.end):
         return True
     if not number.digits.isdigit() or "," in folded[number.start : number.end]:
         return False

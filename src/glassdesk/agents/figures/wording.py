@@ -9,21 +9,22 @@ ABOUT, OVER, UNDER = "about", "over", "under"
 _DOWN = (
     r"\b(?:down|fell|fall(?:s|en|ing)?|drop(?:s|ped)?|declin(?:e[sd]?|ing)|decrease[sd]?|los[te]s?"
     r"|losing|loss|shed|slid|slipped|shr[aiu]nk|contract(?:ed|ion)|negative|minus|plunged?|sank"
-    r"|tumbled?|slumped|deficit|outflow|pullback|lower|off)\b"
+    r"|tumbled?|slumped|deficit|outflow|pullback|lower(?= by))\b"
     r"|(?<!涨)跌幅?|下降|下滑|降幅|减少|亏损|萎缩|收缩|回落|回调|负增长|流出|下挫"
 )
 _UP = (
     r"\b(?:up|rose|ris(?:e[sn]?|ing)|gain(?:s|ed)?|grew|grow(?:s|n|ing)?|increase[sd]?|climbed"
-    r"|jump(?:s|ed)?|surged?|rall(?:y|ied)|advanced|positive|higher)\b|涨幅?|上升|增长|增加|提升"
+    r"|jump(?:s|ed)?|surged?|rall(?:y|ied)|advanced|positive|higher(?= by))\b|涨幅?|上升|增长|增加|提升"
 )
 _FILLER = (
     r"(?:[ ~:(了约近达为]|超过?|\b(?:by|of|an?|about|around|roughly|nearly|almost|some|over)\b)*+"
 )
 _DIRECTION_BEFORE = re.compile(rf"(?=\b[a-z]|[^ -~])(?:({_DOWN})|{_UP}){_FILLER}\Z")
 _DIRECTION_AFTER = re.compile(
-    rf" *的?(?:(?:[a-z-]+ )?(?=decline|drop|loss|fall|gain))?(?:({_DOWN}|below|under)|{_UP}|above)"
+    rf" *的?(?:(?:[a-z-]+ )?(?=decline|drop|loss|fall|gain))?(?:({_DOWN}|below|under|lower|off)"
+    rf"|{_UP}|above|higher)"
 )
-_ANY_DOWN = re.compile(rf"{_DOWN}|below|under|lag|trail(?:s|ed)|低于|下方")
+_ANY_DOWN = re.compile(rf"{_DOWN}|below|under|lower|lag|trail(?:s|ed)|低于|下方")
 
 _HEDGE_WORDS = {
     ABOUT: " about, around, roughly, approximately, approx., some, near, close to,~,≈,约,约为",

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.sourcing import Feed
@@ -10,8 +11,14 @@ from glassdesk.market.view import MarketView
 from glassdesk.settings import Settings
 from glassdesk.sources.live import live_sources
 from glassdesk.store.database import Store
+from glassdesk.store.runs import Runs
+
+if TYPE_CHECKING:
+    from glassdesk.research.request import AnalysisRequest, Options
+    from glassdesk.research.service import Research
 
 STORE_FILE = "glassdesk.db"
+DEMO_FOLDER = "demo"
 
 
 class App:
@@ -35,4 +42,40 @@ class App:
         return Clock.parse(as_of) if as_of else self.settings.clock
 
     def view(self, as_of: str | None = None) -> MarketView:
-        return MarketView(self.store, self.clock(as_of), self.feed)
+        return self.view_at(self.clock(as_of))
+
+    def view_at(self, clock: Clock) -> MarketView:
+        return MarketView(self.store, clock, self.feed)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.store)
+
+    @cached_property
+    def research(self) -> "Research":
+        from glassdesk.agents.choice import choose_model
+        from glassdesk.research.service import Research
+
+        return Research(self.store, self.view_at, lambda m: choose_model(m, self.settings.text))
+
+    def analysis_request(self, query: str, options: "Options") -> "AnalysisRequest":
+        from glassdesk.wiring.research import analysis_request
+
+        return analysis_request(query, options, self.settings, self.clock(options.as_of))
+
+    def demo(self) -> "App":
+        """The fictional market, in a home of its own. It is built on first use."""
+        from glassdesk.market.demo.build import DEMO_CLOCK, build_demo_market
+
+        if self.home.name == DEMO_FOLDER and self.view().fictional:
+            home = self.home
+        else:
+            home = self.home / DEMO_FOLDER
+        own = {
+            "GLASSDESK_HOME": str(home),
+            "GLASSDESK_CLOCK": str(DEMO_CLOCK.pin),
+            "GLASSDESK_OFFLINE": "true",
+        }
+        app = App(self.settings.overridden("the demo", own))
+        build_demo_market(app.store)
+        return app

@@ -52,6 +52,11 @@ class Settings:
         home_file = cls(layers).home / ".env"
         return cls({**layers, str(home_file): _read_env_file(home_file)})
 
+    def overridden(self, origin: str, values: Mapping[str, str]) -> "Settings":
+        changed = Settings({origin: values})
+        changed._found = self._found | changed._found
+        return changed
+
     def find(self, *names: str) -> Setting | None:
         """The first of `names` that is set. Later names are aliases."""
         return next((self._found[name] for name in names if name in self._found), None)
@@ -97,6 +102,13 @@ class Settings:
     @property
     def offline(self) -> bool:
         return self.switch("GLASSDESK_OFFLINE", False)
+
+    @property
+    def log_level(self) -> str:
+        def on(name: str) -> bool:
+            return _SWITCH_WORDS.get((self.text(name) or "").lower(), False)
+
+        return "DEBUG" if on("DEBUG_MODE") else "INFO" if on("VERBOSE_LOGGING") else "WARNING"
 
     @property
     def clock(self) -> Clock:

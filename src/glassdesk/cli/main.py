@@ -1,23 +1,99 @@
 """The `glassdesk` command."""
 
-import typer
+import io
+import logging
+import sys
+from typing import Annotated, Any
 
-from glassdesk.cli import data
+import typer
+from typer.core import TyperGroup
+
+from glassdesk import __version__
+from glassdesk.cli import data, output, runs
+from glassdesk.cli.analyze import analyze
+from glassdesk.cli.demo import demo
 from glassdesk.cli.facts import facts
 from glassdesk.cli.tool import tool
+from glassdesk.core.errors import GlassdeskError, UsageError
+from glassdesk.core.secrets import redact
 
-cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+log = logging.getLogger("glassdesk")
+
+
+class _Commands(TyperGroup):
+    """Keeps the promise of one JSON document also for wrong usage and for our own faults."""
+
+    def invoke(self, ctx: Any) -> Any:
+        as_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, typer.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            if hasattr(error, "format_message"):  # the parser's own errors
+                if as_json:
+                    output.fail(True, UsageError(error.format_message()))
+                raise
+            log.debug("Unexpected error", exc_info=True)
+            advice = "This is a fault in glassdesk. DEBUG_MODE=true shows where."
+            output.fail(as_json, GlassdeskError(f"{type(error).__name__}: {error}. {advice}"))
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))
+
+
+cli = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"glassdesk {__version__}")
+        raise typer.Exit
 
 
 @cli.callback()
-def glassdesk() -> None:
-    """An AI trading desk that you can see through."""
+def glassdesk(
+    in_demo: Annotated[
+        bool, typer.Option("--demo", help="Work in the fictional demo market.")
+    ] = False,
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """An AI trading desk that you can see through.
+
+    \b
+    Examples:
+      glassdesk demo
+      glassdesk analyze "Analyze Apple Inc. stock" --as-of 2025-06-02
+      glassdesk runs export last --out apple.md
+    """
+    output.IN_DEMO.set(in_demo)
 
 
-cli.add_typer(data.commands, name="data")
+cli.command()(demo)
+cli.command()(analyze)
 cli.command()(facts)
+cli.add_typer(runs.commands, name="runs")
+cli.add_typer(data.commands, name="data")
 cli.command()(tool)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that lacks a character must not crash
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Redacting("%(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
     cli(prog_name="glassdesk")

@@ -1,8 +1,10 @@
 """What every command shares: one JSON document or a display, and the exit status."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from glassdesk.app import App
+
+IN_DEMO = ContextVar("in_demo", default=False)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Answer with one JSON document.")]
 AsOf = Annotated[
@@ -32,7 +36,9 @@ def open_app() -> "App":
     """Imported here, so that `--help` loads no database."""
     from glassdesk.app import App
 
-    return App()
+    app = App()
+    logging.getLogger("glassdesk").setLevel(app.settings.log_level)
+    return app.demo() if IN_DEMO.get() else app
 
 
 def console(*, stderr: bool = False) -> "Console":

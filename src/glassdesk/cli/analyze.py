@@ -1,0 +1,115 @@
+"""`glassdesk analyze`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from glassdesk.cli.output import AsJson, AsOf, answer, console, fail, open_app
+from glassdesk.cli.playing import play, show_everything, show_verdict
+from glassdesk.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from glassdesk.research.result import Analysis
+
+Model = Annotated[
+    str | None,
+    typer.Option(
+        help="A name for OPENAI_BASE_URL, or provider:name, or rules. Default: MODEL_NAME."
+    ),
+]
+Language = Annotated[str | None, typer.Option(help="en, zh, … Default: the query's language.")]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(metavar="USD", help="Stop, ready to resume, once the run has cost this much."),
+]
+_QUIT_WORDS = {"quit", "exit", "q", "退出"}
+
+
+def analyze(
+    query: Annotated[
+        list[str] | None, typer.Argument(help="A symbol, a name or a sentence.", show_default=False)
+    ] = None,
+    as_of: AsOf = None,
+    model: Model = None,
+    role_model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=MODEL", help="Another model for a role or a team. Repeatable."),
+    ] = None,
+    agents: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Only these roles or teams, such as analysts,bull."),
+    ] = None,
+    debate_rounds: Annotated[int | None, typer.Option(help="Rounds of bull and bear.")] = None,
+    risk_rounds: Annotated[int | None, typer.Option(help="Rounds of the risk debate.")] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Let the speakers of a round speak at once.")
+    ] = False,
+    horizon: Annotated[str | None, typer.Option(help="2w, 6m, 1y, … Default: 3 months.")] = None,
+    lang: Language = None,
+    max_cost: MaxCost = None,
+    mcp_config: Annotated[
+        Path | None, typer.Option(help="Outside MCP servers. Default: mcp_config.json.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Print every report too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have fifteen roles research a company, debate it and decide. Without a query, ask for one.
+
+    Example: glassdesk analyze "Analyze Apple Inc. stock" --as-of 2025-06-02
+    """
+
+    def run(text: str) -> "Analysis":
+        from glassdesk.research.request import Options
+
+        options = Options(
+            as_of=as_of,
+            model=model,
+            role_models=_pairs(role_model or []),
+            agents=None if agents is None else agents.split(","),
+            debate_rounds=debate_rounds,
+            risk_rounds=risk_rounds,
+            fast=fast,
+            horizon=horizon,
+            lang=lang,
+            max_cost=max_cost,
+            mcp_config=mcp_config,
+        )
+        app = open_app()
+        start = partial(app.research.analyze, app.analysis_request(text, options))
+        return play(app.research, start, as_json=as_json)
+
+    def respond(text: str) -> None:
+        answer(as_json, partial(run, text), show_everything if full else show_verdict)
+
+    if query:
+        respond(" ".join(query))
+    elif as_json:
+        fail(as_json, UsageError("--json answers once, so it needs a query: analyze AAPL --json"))
+    else:
+        _prompt_in_a_loop(respond)
+
+
+def _pairs(typed: list[str]) -> dict[str, str]:
+    pairs = {name: model for name, _, model in (text.partition("=") for text in typed)}
+    if not all(pairs.values()):
+        raise UsageError("Write --role-model as ROLE=MODEL, such as risk_manager=gpt-5.")
+    return pairs
+
+
+def _prompt_in_a_loop(respond: Callable[[str], None]) -> None:
+    prompts = console(stderr=True)
+    prompts.print("Name a company, or ask about one. Type quit to leave.")
+    while True:
+        try:
+            text = prompts.input("analyze> ").strip()
+        except (EOFError, KeyboardInterrupt):
+            return
+        if text.lower() in _QUIT_WORDS:
+            return
+        if text:
+            with suppress(typer.Exit):  # the error was shown, and the next query may do better
+                respond(text)

@@ -1,0 +1,51 @@
+"""Plays an analysis with progress, and ends the command the way the run ended."""
+
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
+
+from glassdesk.core.errors import GlassdeskError
+
+if TYPE_CHECKING:
+    from glassdesk.research.result import Analysis
+    from glassdesk.research.service import Research, Watcher
+
+
+def play(
+    research: "Research",
+    start: Callable[["Watcher"], Coroutine[Any, Any, "Analysis"]],
+    *,
+    as_json: bool,
+) -> "Analysis":
+    """Returns a completed analysis. Any other is raised, whole, as the error's data."""
+    import asyncio
+
+    from glassdesk.cli.analysis_display import LiveProgress, show_analysis
+
+    progress = LiveProgress()
+    try:
+        with progress:
+            analysis = asyncio.run(start(progress))
+    except KeyboardInterrupt:
+        if progress.run_id is None:
+            raise GlassdeskError("Interrupted before the run began.", code="interrupted") from None
+        analysis = research.read(progress.run_id)
+    if analysis["status"] == "completed":
+        return analysis
+    if not as_json and analysis["usage"]["model_calls"]:
+        show_analysis(analysis, full=False)
+    error = analysis["error"] or {"code": "interrupted", "message": "The run was interrupted."}
+    flag = "--demo " if analysis["instrument"]["fictional"] else ""
+    resume = f"Finished work is kept: `glassdesk {flag}runs resume {analysis['run_id']}` goes on."
+    raise GlassdeskError(f"{error['message']} {resume}", analysis, code=error["code"])
+
+
+def show_verdict(analysis: "Analysis") -> None:
+    from glassdesk.cli.analysis_display import show_analysis
+
+    show_analysis(analysis, full=False)
+
+
+def show_everything(analysis: "Analysis") -> None:
+    from glassdesk.cli.analysis_display import show_analysis
+
+    show_analysis(analysis, full=True)

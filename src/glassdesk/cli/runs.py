@@ -1,0 +1,131 @@
+"""`glassdesk runs`: list, read, resume, replay, cancel and export."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from glassdesk.cli.analyze import MaxCost
+from glassdesk.cli.output import AsJson, answer, console, open_app, table
+from glassdesk.cli.playing import play, show_everything, show_verdict
+from glassdesk.core.text import printable
+
+commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
+RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, its start, or `last`.")]
+
+
+@commands.command("list")
+def list_runs(
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="How many. Default: 20, or all with --json.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+
+    def work() -> object:
+        runs = open_app().runs.newest(limit or (None if as_json else 20))
+        fields = ("run_id", "kind", "status", "created_at", "title")
+        return {"runs": [{name: getattr(r, name) for name in fields} | r.summary for r in runs]}
+
+    answer(as_json, work, _show_list)
+
+
+@commands.command()
+def show(run_id: RunId, as_json: AsJson = False) -> None:
+    """Show a run's verdict and every report, as far as it got."""
+    answer(as_json, lambda: open_app().research.read(run_id), show_everything)
+
+
+@commands.command()
+def resume(run_id: RunId, max_cost: MaxCost = None, as_json: AsJson = False) -> None:
+    """Finish a run that stopped, failed or was killed. Finished model calls are not repeated.
+
+    A run that --max-cost stopped goes on without a cap, unless you give a new one.
+    """
+
+    def work() -> object:
+        from glassdesk.wiring.research import check_max_cost
+
+        check_max_cost(max_cost)
+        research = open_app().research
+        return play(
+            research, lambda watcher: research.resume(run_id, max_cost, watcher), as_json=as_json
+        )
+
+    answer(as_json, work, show_verdict)
+
+
+@commands.command()
+def replay(run_id: RunId, as_json: AsJson = False) -> None:
+    """Work a run's result out again from its journal, with no model and no network."""
+
+    def work() -> object:
+        research = open_app().research
+        replayed, stored = research.replay(run_id), research.read(run_id)
+        differing = [name for name in stored if stored[name] != replayed.get(name)]
+        outcome = f"differs in {', '.join(differing)}" if differing else "is the same"
+        console(stderr=True).print(f"Replayed from the journal: the result {outcome}.", style="dim")
+        return replayed
+
+    answer(as_json, work, show_verdict)
+
+
+@commands.command()
+def cancel(run_id: RunId, as_json: AsJson = False) -> None:
+    """Stop a run, also one in another process. It can be resumed."""
+
+    def work() -> object:
+        app = open_app()
+        found = app.runs.get(run_id).run_id
+        app.runs.cancel(found)
+        return app.research.read(found)
+
+    answer(as_json, work, lambda run: console().print(f"Run {run['run_id']} is cancelled."))
+
+
+@commands.command()
+def export(
+    run_id: RunId,
+    format_name: Annotated[
+        str | None, typer.Option("--format", help="md or json. Default: by the file's name.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Default: under outputs/reports.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run to a file.
+
+    Example: glassdesk runs export last --out apple.md
+    """
+
+    def work() -> object:
+        from glassdesk.reports.export import export, format_for
+
+        chosen = format_for(format_name, out)
+        analysis = open_app().research.read(run_id)
+        name = f"{analysis['instrument']['symbol']}-{analysis['run_id']}.{chosen}"
+        path = out or Path("outputs", "reports", name)
+        export(analysis, chosen, path)
+        return analysis | {"file": path.absolute()}
+
+    answer(as_json, work, lambda data: console().print(f"Wrote {data['file']}", soft_wrap=True))
+
+
+def _show_list(data: dict[str, Any]) -> None:
+    if not data["runs"]:
+        console().print("No runs yet. Start one with `glassdesk analyze AAPL`.")
+        return
+    listing = table("Run", "Started", "Subject", "As of", "Model", "Status", "Verdict")
+    listing.columns[0].no_wrap = True
+    for run in data["runs"]:
+        listing.add_row(
+            run["run_id"],
+            f"{datetime.fromisoformat(run['created_at']).astimezone():%m-%d %H:%M}",
+            printable(run.get("symbol") or run["title"]),
+            (run.get("as_of") or "")[:10],
+            printable(run.get("model") or ""),
+            run["status"],
+            run.get("action") or "",
+        )
+    console().print(listing)

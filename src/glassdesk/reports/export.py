@@ -1,0 +1,33 @@
+"""Writes a run to a file."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from glassdesk.core.errors import InvalidRequest, UsageError
+from glassdesk.reports.markdown import document
+from glassdesk.research.result import Analysis
+
+FORMATS: dict[str, Callable[[Analysis], str]] = {
+    "md": document,
+    "json": lambda analysis: json.dumps(analysis, indent=2, ensure_ascii=False) + "\n",
+}
+
+
+def format_for(chosen: str | None, path: Path | None) -> str:
+    """The format that was asked for, or else the one that the file's name suggests."""
+    name = (chosen or (path and path.suffix.lstrip(".")) or "md").lower().replace("markdown", "md")
+    if name not in FORMATS:
+        raise UsageError(f"Cannot export as {name[:20]!r}. Use --format {' or '.join(FORMATS)}.")
+    return name
+
+
+def export(analysis: Analysis, format_name: str, path: Path) -> None:
+    content = FORMATS[format_name](analysis).encode("utf-8", "backslashreplace")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise InvalidRequest(
+            f"Cannot write {path}: {error.strerror}. Choose another file with --out."
+        ) from error

@@ -1,0 +1,126 @@
+"""Builds a role's prompt. What roles share comes first, byte for byte, and the brief last."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from glassdesk.agents.turns import Section
+from glassdesk.core.evidence import Evidence
+from glassdesk.core.formatting import format_value
+from glassdesk.research import roster
+from glassdesk.research.floor import Floor, Statement
+from glassdesk.research.options import LANGUAGES
+from glassdesk.research.request import Seat
+from glassdesk.research.roster import role
+
+_QUOTE_TAG = re.compile(r"<(?=\s*/?\s*(evidence|report|speech|plan|question)\b)", re.IGNORECASE)
+_TAGS = {"report": "report", "speech": "speech"}
+
+
+def brief(seat: Seat, floor: Floor) -> list[Section]:
+    material = _for_analyst if seat.role in roster.ANALYSTS else _for_debater
+    return [Section(_assignment(floor)), *material(seat, floor), Section(_instruction(seat, floor))]
+
+
+def _assignment(floor: Floor) -> str:
+    request, instrument = floor.request, floor.dossier.instrument
+    lines = [
+        "# Assignment",
+        f"Company: {_inert(instrument.label)}",
+        f"Now: {floor.dossier.as_of:%A %Y-%m-%d %H:%M}, at the exchange",
+        f"Horizon: {request.horizon} ({request.horizon_days} days)",
+        f"Language: write in {LANGUAGES[request.lang]}",
+    ]
+    if instrument.fictional:
+        lines.append("This company and its market are fictional, made for a demonstration.")
+    return "\n".join([*lines, _quoted("question", request.query)])
+
+
+def _for_analyst(seat: Seat, floor: Floor) -> Iterator[Section]:
+    if seat.role != roster.OVERVIEW:
+        details = floor.dossier.select(["identity", "profile.sector", "profile.industry"])
+        known = [item for item in details if item.value is not None]
+        yield Section(f"# Company details\n{_evidence(known, floor, detailed=False)}")
+        overview = floor.latest(roster.OVERVIEW)
+        if overview and overview.said.status == "done":
+            yield Section(_statement(overview), shrinkable=True)
+    own = floor.dossier.select(role(seat.role).evidence)
+    yield Section(f"# Your evidence\n{_evidence(own, floor, detailed=True)}", shrinkable=True)
+
+
+def _for_debater(seat: Seat, floor: Floor) -> Iterator[Section]:
+    # An analyst who is switched off takes its evidence with it; the price is everyone's.
+    heard = [s.seat.role for s in floor.statements if s.seat.role in roster.ANALYSTS]
+    names = ["valuation.price", "technicals.atr_14", *(n for r in heard for n in role(r).evidence)]
+    figures = [item for item in floor.dossier.select(names) if isinstance(item.value, int | float)]
+    yield Section(f"# Key figures\n{_evidence(figures, floor, detailed=False)}", shrinkable=True)
+    for statement in floor.statements:
+        yield Section(_statement(statement), shrinkable=statement.said.output is None)
+
+
+def _instruction(seat: Seat, floor: Floor) -> str:
+    this, request = role(seat.role), floor.request
+    lines = ["# Your brief", this.brief]
+    if this.output == "speech":
+        rounds = request.risk_rounds if seat.role in roster.RISK_ANALYSTS else request.debate_rounds
+        kind = "opening" if seat.round == 1 else "rebuttal"
+        lines.append(f"This is round {seat.round} of {rounds}: give your {kind}.")
+    if request.lang != "en":
+        lines.append(f"Write all prose in {LANGUAGES[request.lang]}.")
+    return "\n\n".join(lines)
+
+
+def _statement(statement: Statement) -> str:
+    seat, said = statement.seat, statement.said
+    this = role(seat.role)
+    attributes = f' by="{this.title["en"]}"'
+    if this.output == "speech":
+        attributes += f' round="{seat.round}"'
+    if said.status != "done":
+        text = "Unavailable: nothing came from this role. Draw no conclusion from that."
+    elif statement.unverified:
+        text = f"{said.full_text}\n\nUnverified figures: {'; '.join(statement.unverified[:30])}"
+    else:
+        text = said.full_text
+    return _quoted(_TAGS.get(this.output, "plan"), text, attributes)
+
+
+def _evidence(items: Iterable[Evidence], floor: Floor, *, detailed: bool) -> str:
+    """Neighbours with one origin share a line for it, which halves the block."""
+    items = list(items)
+    lines = []
+    known = (item for item in items if item.value is not None)
+    for origin, group in groupby(known, _origin if detailed else lambda _: ""):
+        if origin:
+            lines.append(f"({origin})")
+        lines += [_line(item, floor.request.lang, detailed=detailed) for item in group]
+    missing = (item for item in items if item.value is None)
+    for reason, group in groupby(missing, lambda item: item.reason):
+        lines.append(f"Missing: {', '.join(item.name for item in group)}. {reason}")
+    return _quoted("evidence", "\n".join(lines))
+
+
+def _origin(item: Evidence) -> str:
+    # File names say nothing to a model, and a name could carry a date from after the clock.
+    return f"as of {item.period_end}" if item.period_end else "undated"
+
+
+def _line(item: Evidence, lang: str, *, detailed: bool) -> str:
+    if isinstance(item.value, dict | list):
+        value = json.dumps(item.value, ensure_ascii=False)
+    else:
+        value = format_value(item.value, item.unit, lang)
+    line = f"[{item.id}] {item.name}: {value}"
+    if detailed and item.name == "news.headline":
+        return f"{line} ({(item.source or '').partition(', via ')[0]})"
+    return f"{line} ({item.note})" if detailed and item.note else line
+
+
+def _quoted(tag: str, text: str, attributes: str = "") -> str:
+    return f"<{tag}{attributes}>\n{_inert(text)}\n</{tag}>"
+
+
+def _inert(text: str) -> str:
+    """Quoted text cannot close its own quotation or open another."""
+    return _QUOTE_TAG.sub("&lt;", text)

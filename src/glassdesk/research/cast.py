@@ -1,0 +1,120 @@
+"""Who plays each role, a language model or the rules, and what it may call."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import asdict, replace
+from typing import Self, cast
+
+from glassdesk.agents.choice import RULES, ModelChoice
+from glassdesk.agents.outside import ServerConfig, connect_outside
+from glassdesk.agents.runner import Runner
+from glassdesk.agents.toolbox import catalogue_tools
+from glassdesk.agents.turns import AgentTool, Turn
+from glassdesk.research import roster
+from glassdesk.research.briefing import brief
+from glassdesk.research.floor import Contribution, Floor
+from glassdesk.research.outputs import OUTPUT_TYPES, Typed, Verdict
+from glassdesk.research.request import AnalysisRequest, Seat
+from glassdesk.research.roster import house_rules, role
+from glassdesk.research.rules.player import play_by_rules
+from glassdesk.research.vetting import vet
+from glassdesk.research.wording import plans
+from glassdesk.store.journal import Steps
+from glassdesk.tools.catalogue import CATALOGUE, select_tools
+from glassdesk.tools.definition import ToolContext
+
+
+class Cast:
+    def __init__(
+        self,
+        request: AnalysisRequest,
+        models: Mapping[str, ModelChoice],
+        context: ToolContext,
+        servers: Sequence[ServerConfig] = (),
+    ) -> None:
+        self._request = request
+        self._models = models
+        self._context = context
+        self._servers = servers
+        self._runner = Runner(request.max_cost)
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        await self._closing.enter_async_context(self._runner)
+        outside = connect_outside(self._servers, reserved=CATALOGUE)
+        self._outside = await self._closing.enter_async_context(outside)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._closing.aclose()
+
+    @property
+    def outside_problems(self) -> list[str]:
+        withheld = ", ".join(self._outside.withheld)
+        note = f"Outside tools that might trade or act were withheld: {withheld}."
+        return [*self._outside.problems, *([note] if withheld else [])]
+
+    async def speak(self, seat: Seat, floor: Floor, steps: Steps) -> Contribution:
+        model = self._models[seat.role]
+        tools = [] if model.is_rules else self._tools_for(seat.role)
+        gap = _lack_of_evidence(seat, floor)
+        if gap is not None and not tools:
+            return Contribution("done", floor.say("notice.no_evidence", reasons=gap))
+        if model.is_rules:
+            return _labelled(_written(play_by_rules(seat, floor), floor, RULES), floor)
+        output_type = OUTPUT_TYPES.get(role(seat.role).output)
+        turn = Turn(house_rules(), brief(seat, floor), output_type, tools, self._request.max_steps)
+        reply = await self._runner.play(turn, model, steps)
+        said = _written(cast(Typed | None, reply.output) or reply.text, floor, model.label)
+        said = replace(
+            said,
+            tool_calls=[asdict(call) for call in reply.tool_calls],
+            notes=[*reply.notes, *said.notes],
+        )
+        found_some = any(call.answer["ok"] for call in reply.tool_calls)
+        return said if gap is None or found_some else _unsupported(said, gap, floor)
+
+    def _tools_for(self, name: str) -> list[AgentTool]:
+        if name not in self._request.roles_with_tools:
+            return []
+        own = select_tools(role(name).tool_groups, effect="read")
+        return [*catalogue_tools(own, replace(self._context, caller=name)), *self._outside.tools]
+
+
+def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
+    """Why an analyst has nothing to work from, or None if it has something."""
+    own = floor.dossier.select(role(seat.role).evidence)
+    if seat.role not in roster.SPECIALISTS or any(item.value is not None for item in own):
+        return None
+    return " ".join(list(dict.fromkeys(item.reason for item in own if item.reason))[:2])
+
+
+def _unsupported(said: Contribution, gap: str, floor: Floor) -> Contribution:
+    """The analyst had no evidence and its tools found none, so a figure can only be invented."""
+    if all(figure.verified for figure in floor.figures_in(said.text)):
+        notice = floor.say("notice.unsupported", reasons=gap)
+        return replace(said, text=plans.paragraphs(notice, said.text))
+    note = "The reply was withheld: it gave figures although there was no evidence."
+    notice = floor.say("notice.no_evidence", reasons=gap)
+    return replace(said, text=notice, notes=[*said.notes, note])
+
+
+def _labelled(said: Contribution, floor: Floor) -> Contribution:
+    return replace(said, terms=plans.paragraphs(said.terms, floor.say("notice.rule_based")))
+
+
+def _written(answer: str | Typed, floor: Floor, model: str) -> Contribution:
+    if isinstance(answer, str):
+        return Contribution("done", answer, model=model)
+    output, notes = vet(answer, floor.dossier)
+    plan, say = output.model_dump(), floor.say
+    conditions = [
+        plans.condition_text(condition.model_dump(), measured.unit, measured.value, say)
+        for condition in (output.conditions if isinstance(output, Verdict) else ())
+        if (measured := floor.dossier.metric(condition.metric))
+    ]
+    terms = plans.paragraphs(
+        plans.terms_line(plan, floor.dossier.instrument.currency, say),
+        plans.titled(say("term.conditions"), conditions),
+    )
+    return Contribution("done", plans.argument(plan, say), terms, plan, model, notes=notes)

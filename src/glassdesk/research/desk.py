@@ -1,0 +1,135 @@
+"""The workflow: plays each wave of seats, and finds in the journal those that already spoke."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from glassdesk.agents.turns import TurnFailed
+from glassdesk.core.errors import GlassdeskError, ModelError
+from glassdesk.research import roster
+from glassdesk.research.floor import Contribution, Floor
+from glassdesk.research.request import Seat
+from glassdesk.store.journal import Journal, Steps
+
+OUTCOME, FAILURE = "outcome", "failure"
+_NEEDS_A_PRICE = (roster.RESEARCH_MANAGER, roster.TRADER, *roster.TEAMS["risk"])
+
+Speak = Callable[[Seat, Floor, Steps], Awaitable[Contribution]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    seat: Seat
+    state: Literal["working", "done", "skipped", "failed"]
+    recalled: bool = False  # found in the journal, not played now
+
+
+def recall(floor: Floor, journal: Journal) -> None:
+    """Put on the floor whatever the journal holds. Calls nothing and writes nothing."""
+    for wave in floor.request.waves():
+        found = ((seat, _outcome(seat, journal) or _last_failure(seat, journal)) for seat in wave)
+        floor.hear([(seat, said) for seat, said in found if said])
+
+
+class Desk:
+    def __init__(
+        self, floor: Floor, journal: Journal, speak: Speak, report: Callable[[Progress], None]
+    ) -> None:
+        self._floor = floor
+        self._journal = journal
+        self._speak = speak
+        self._report = report
+
+    async def run(self) -> None:
+        """Raises ModelError if the run cannot end well, and BudgetSpent at the cap."""
+        waves = self._floor.request.waves()
+        for number, wave in enumerate(waves):
+            later = [seat for following in waves[number + 1 :] for seat in following]
+            # A failed turn is tried again on resume, unless a model has since built on its absence.
+            settled = any((found := _outcome(s, self._journal)) and found.model for s in later)
+            said = await self._play_wave(wave, retry_failures=not settled)
+            self._floor.hear(list(zip(wave, said, strict=True)))
+            if not settled:
+                self._stop_if_hopeless(wave, is_last=not later)
+
+    async def _play_wave(self, wave: list[Seat], *, retry_failures: bool) -> list[Contribution]:
+        # Every turn runs to its end even if another raises: a call in flight is paid for.
+        turns = (self._play(seat, retry_failures) for seat in wave)
+        results = await asyncio.gather(*turns, return_exceptions=True)
+        said = []
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+            said.append(result)
+        return said
+
+    async def _play(self, seat: Seat, retry_failures: bool) -> Contribution:
+        said = _outcome(seat, self._journal)
+        if said is None and not retry_failures:
+            said = _last_failure(seat, self._journal)
+        if said:
+            self._report(Progress(seat, said.status, recalled=True))
+            return said
+        steps = _steps(seat, self._journal)
+        try:
+            said = _read(steps.record(OUTCOME, OUTCOME, await self._take_turn(seat, steps)))
+        except TurnFailed as error:
+            model = self._floor.request.model_of(seat.role)
+            failed = Contribution("failed", model=model, error=error.message)
+            attempt = len(_failures(seat, self._journal)) + 1
+            said = _read(steps.record(f"{FAILURE}-{attempt}", FAILURE, failed))
+        self._report(Progress(seat, said.status))
+        return said
+
+    async def _take_turn(self, seat: Seat, steps: Steps) -> Contribution:
+        if self._floor.dossier.price is None and seat.role in _NEEDS_A_PRICE:
+            return Contribution("skipped")
+        self._report(Progress(seat, "working"))
+        said = await self._speak(seat, self._floor, steps)
+        return replace(said, text=said.text.strip())
+
+    def _stop_if_hopeless(self, wave: list[Seat], *, is_last: bool) -> None:
+        statements = self._floor.statements
+        asked = [s for s in statements if s.said.model]
+        failed = [s for s in asked if s.said.status == "failed"]
+        if not failed:
+            return
+        if failed[-1].seat.role == roster.RISK_MANAGER:
+            raise _gave_up("The risk manager failed, so there is no decision.", failed[-1].said)
+        past_overview = is_last or wave != [Seat(roster.OVERVIEW)]
+        reports = [s for s in asked if s.seat.role in roster.SPECIALISTS] or asked
+        if past_overview and all(s.said.status == "failed" for s in reports):
+            raise _gave_up(
+                "No report came back, so there is nothing to decide on.", failed[-1].said
+            )
+
+
+def _gave_up(what: str, said: Contribution) -> GlassdeskError:
+    return ModelError(f"{what} {said.error}")
+
+
+def _steps(seat: Seat, journal: Journal) -> Steps:
+    return journal.steps(seat.role, f"round-{seat.round}/")
+
+
+def _outcome(seat: Seat, journal: Journal) -> Contribution | None:
+    payload = _steps(seat, journal).find(OUTCOME)
+    return _read(payload) if payload else None
+
+
+def _failures(seat: Seat, journal: Journal) -> list[Any]:
+    steps = _steps(seat, journal)
+    found: list[Any] = []
+    while payload := steps.find(f"{FAILURE}-{len(found) + 1}"):
+        found.append(payload)
+    return found
+
+
+def _last_failure(seat: Seat, journal: Journal) -> Contribution | None:
+    failures = _failures(seat, journal)
+    return _read(failures[-1]) if failures else None
+
+
+def _read(payload: dict[str, Any]) -> Contribution:
+    return Contribution(**payload)

@@ -1,0 +1,157 @@
+"""Everything that a run knows about its company, gathered by code before any model is called."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from glassdesk.core.errors import MarketDataError
+from glassdesk.core.evidence import Evidence
+from glassdesk.core.facts import LIST, TEXT, Fact
+from glassdesk.core.instruments import Instrument
+from glassdesk.core.text import one_line
+from glassdesk.market.baskets.collect import BASKETS, collect_facts
+from glassdesk.market.view import MarketView
+
+# Longer than any exchange holiday. An older price is history, and no trade can be planned on it.
+MAX_PRICE_AGE_DAYS = 14
+_BASKET_ORDER = (
+    *("profile", "valuation", "financials", "technicals", "volatility"),
+    *("sentiment", "macro", "news", "shareholders", "products"),
+)
+# A list becomes one item for each entry, so that a report can cite the entry it means.
+_ENTRY_NAMES = {
+    "news.articles": "news.headline",
+    "profile.recent_filings": "profile.filing",
+    "shareholders.top_holders": "shareholders.holder",
+    "products.products": "products.product",
+}
+
+
+@dataclass(frozen=True)
+class Dossier:
+    instrument: Instrument
+    as_of: datetime
+    evidence: tuple[Evidence, ...]
+    price: float | None
+    no_price_reason: str | None = None
+
+    @classmethod
+    def from_json(cls, payload: Mapping[str, Any]) -> "Dossier":
+        return _READER.validate_python(payload)
+
+    def select(self, names: Sequence[str]) -> list[Evidence]:
+        """The items of the named baskets, or with the named names."""
+        return [
+            item
+            for item in self.evidence
+            if item.name in names or item.name.partition(".")[0] in names
+        ]
+
+    def metric(self, name: str) -> Evidence | None:
+        """A known number, by its full name or the part after the basket."""
+        return self._numbers.get(name.strip().lower())
+
+    @property
+    def has_company_data(self) -> bool:
+        return any(
+            item.value is not None
+            for item in self.evidence
+            if not item.name.startswith(
+                ("identity.", "macro.", "volatility.vix", "profile.industry")
+            )
+        )
+
+    @cached_property
+    def _numbers(self) -> dict[str, Evidence]:
+        numbers = [item for item in self.evidence if isinstance(item.value, int | float)]
+        short = {item.name.partition(".")[2]: item for item in reversed(numbers)}
+        return short | {item.name: item for item in numbers}
+
+
+_READER = TypeAdapter(Dossier)
+
+
+def gather(view: MarketView, instrument: Instrument) -> Dossier:
+    names = [*_BASKET_ORDER, *(name for name in BASKETS if name not in _BASKET_ORDER)]
+    facts = collect_facts(view, instrument, names)
+    price, no_price_reason = _current_price(view, instrument.symbol)
+    instrument = view.instrument(instrument.symbol)  # a fetch may have brought its name
+    items = [
+        *_identity(instrument),
+        *(
+            item
+            for basket in names
+            for name, fact in facts.metrics[basket].items()
+            for item in _items(f"{basket}.{name}", fact)
+        ),
+        *(
+            Evidence("", f"swot.{kind}", point.text, TEXT, source=f"a rule on {point.metric}")
+            for kind, points in facts.swot.items()
+            for point in points
+        ),
+    ]
+    evidence = tuple(replace(item, id=f"E{number}") for number, item in enumerate(items, 1))
+    # Read last: on a live clock, what was just fetched must lie before it.
+    as_of = view.now(instrument.symbol)
+    return Dossier(instrument, as_of, evidence, price, no_price_reason)
+
+
+def _current_price(view: MarketView, symbol: str) -> tuple[float | None, str | None]:
+    try:
+        quote = view.quote(symbol)
+    except MarketDataError as error:
+        return None, error.message
+    if (view.now(symbol).date() - quote.day).days > MAX_PRICE_AGE_DAYS:
+        return None, (
+            f"The latest price of {symbol} is from {quote.day}, too old to act on. Import or fetch "
+            f"newer prices, or analyze that day with --as-of {quote.day}."
+        )
+    return quote.price, None
+
+
+def _identity(instrument: Instrument) -> Iterator[Evidence]:
+    source = "demo market (fictional)" if instrument.fictional else "company listing"
+    for field in ("name", "symbol", "exchange", "currency"):
+        if value := getattr(instrument, field):
+            note = "Today's name: listings carry no date." if field == "name" else None
+            yield Evidence("", f"identity.{field}", value, TEXT, source=source, note=note)
+
+
+def _items(name: str, fact: Fact) -> Iterator[Evidence]:
+    name = _ENTRY_NAMES.get(name, name)
+    whole = Evidence(
+        "",
+        name,
+        fact.value,
+        fact.unit,
+        fact.period_end,
+        fact.known_at,
+        fact.source,
+        fact.reason,
+        fact.note,
+    )
+    if fact.unit != LIST or not fact.known:
+        yield whole
+        return
+    for entry in fact.value:
+        if name == "news.headline":
+            yield _headline(entry)
+        elif name == "profile.filing":
+            text = f"{entry['form']} filed {entry['filed']}: {entry['description']}"
+            yield replace(whole, value=text, unit=TEXT, period_end=None, note=None)
+        else:
+            yield replace(whole, value=entry)
+
+
+def _headline(entry: Mapping[str, Any]) -> Evidence:
+    published = datetime.fromisoformat(str(entry["published_at"]))
+    summary = one_line(entry.get("summary") or "", 240)
+    text = f"{entry['title']} — {summary}" if summary else entry["title"]
+    source = (
+        f"{entry['publisher']}, via {entry['source']}" if entry["publisher"] else entry["source"]
+    )
+    return Evidence("", "news.headline", text, TEXT, published.date(), published, source)

@@ -1,0 +1,86 @@
+"""What an analysis was asked to do. It is stored with the run, so that a resume does the same."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+from glassdesk.agents.choice import RULES
+from glassdesk.research import roster
+from glassdesk.research.roster import ROLE_NAMES
+
+MAX_QUERY_LENGTH = 2000
+MAX_ROUNDS = 10
+
+
+class Seat(NamedTuple):
+    """One turn to speak."""
+
+    role: str
+    round: int = 1
+
+
+@dataclass(frozen=True)
+class Options:
+    """As a person gives them. What is left out comes from the settings."""
+
+    as_of: str | None = None
+    model: str | None = None
+    role_models: Mapping[str, str] = field(default_factory=dict)  # by role or team
+    agents: Sequence[str] | None = None
+    debate_rounds: int | None = None
+    risk_rounds: int | None = None
+    fast: bool = False
+    horizon: str | None = None
+    lang: str | None = None
+    max_cost: float | None = None
+    mcp_config: Path | None = None
+
+
+class AnalysisRequest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    query: str
+    as_of: str | None = None  # None is live
+    model: str = RULES
+    role_models: dict[str, str] = {}
+    roles: tuple[str, ...] = ROLE_NAMES
+    roles_with_tools: tuple[str, ...] = roster.ANALYSTS
+    debate_rounds: int = 1
+    risk_rounds: int = 1
+    fast: bool = False
+    horizon: str = "3 months"
+    horizon_days: int = 91
+    lang: str = "en"
+    max_cost: float | None = None
+    max_steps: int = 30
+    mcp_config: str | None = None
+    notes: tuple[str, ...] = ()  # about the settings, for the reader of the result
+
+    def model_of(self, role: str) -> str:
+        return self.role_models.get(role, self.model)
+
+    def waves(self) -> list[list[Seat]]:
+        """The order of play. Seats in one wave speak at once and do not hear each other."""
+        groups = [
+            *self._in_turn([Seat(roster.OVERVIEW)], [Seat(name) for name in roster.SPECIALISTS]),
+            *self._debate((roster.BULL, roster.BEAR), self.debate_rounds),
+            [Seat(roster.RESEARCH_MANAGER)],
+            [Seat(roster.TRADER)],
+            *self._debate(roster.RISK_ANALYSTS, self.risk_rounds),
+            [Seat(roster.RISK_MANAGER)],
+        ]
+        waves = ([seat for seat in group if seat.role in self.roles] for group in groups)
+        return [wave for wave in waves if wave]
+
+    def seats(self) -> list[Seat]:
+        return [seat for wave in self.waves() for seat in wave]
+
+    def _debate(self, speakers: Sequence[str], rounds: int) -> Iterator[list[Seat]]:
+        for number in range(1, rounds + 1):
+            yield from self._in_turn(*([Seat(name, number)] for name in speakers))
+
+    def _in_turn(self, *groups: list[Seat]) -> list[list[Seat]]:
+        return [[seat for group in groups for seat in group]] if self.fast else list(groups)

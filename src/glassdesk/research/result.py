@@ -1,0 +1,132 @@
+"""An analysis as its readers get it, assembled from the journal alone."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from glassdesk.agents.choice import RULES
+from glassdesk.agents.usage import usage_of
+from glassdesk.core.envelope import jsonable
+from glassdesk.research import roster
+from glassdesk.research.floor import Floor, Statement
+from glassdesk.store.journal import Journal
+
+WARNING = "warning"
+Analysis = dict[str, Any]
+
+
+def assemble(floor: Floor, journal: Journal, status: str, error: object = None) -> Analysis:
+    request, dossier = floor.request, floor.dossier
+    spoken = {statement.seat for statement in floor.statements}
+    pending = list(dict.fromkeys(seat.role for seat in request.seats() if seat not in spoken))
+    by_role = {
+        name: [s for s in floor.statements if s.seat.role == name] for name in roster.ROLE_NAMES
+    }
+    figures = [(s.seat, figure) for s in floor.statements for figure in s.figures]
+    analysis: Analysis = jsonable(
+        {
+            "run_id": journal.run_id,
+            "kind": "analysis",
+            "status": status,
+            "error": error,
+            "query": request.query,
+            "instrument": dossier.instrument,
+            "as_of": dossier.as_of,
+            "model": request.model,
+            "rule_based": all(request.model_of(name) == RULES for name in request.roles),
+            "lang": request.lang,
+            "horizon": request.horizon,
+            "decision": _decision(floor),
+            "investment_plan": floor.output_of(roster.RESEARCH_MANAGER),
+            "trade_plan": floor.output_of(roster.TRADER),
+            "reports": {
+                name: _report(statements, floor, journal)
+                for name, statements in by_role.items()
+                if statements or name not in pending
+            },
+            "pending_roles": pending,
+            "transcript": [_turn(statement) for statement in floor.statements],
+            "evidence": floor.evidence,
+            "figures": {
+                "verified": sum(figure.verified for _, figure in figures),
+                "unverified": [
+                    {"role": seat.role, "round": seat.round, "text": figure.text}
+                    for seat, figure in figures
+                    if not figure.verified
+                ],
+            },
+            "usage": usage_of(journal),
+            "warnings": [
+                *(entry.payload for entry in journal.entries(WARNING)),
+                *(f"{s.seat.role}: {note}" for s in floor.statements for note in s.said.notes),
+            ],
+        }
+    )
+    return analysis
+
+
+def summary_of(analysis: Analysis) -> dict[str, Any]:
+    decision = analysis["decision"]
+    return {
+        "symbol": analysis["instrument"]["symbol"],
+        "as_of": analysis["as_of"],
+        "model": analysis["model"],
+        "action": decision["action"],
+        "confidence": decision["confidence"],
+        "cost_usd": analysis["usage"]["cost_usd"],
+    }
+
+
+def _decision(floor: Floor) -> dict[str, Any]:
+    request, say = floor.request, floor.say
+    blank: dict[str, Any] = {
+        **dict.fromkeys(("status", "action", "confidence", "summary")),
+        "horizon": request.horizon,
+        "horizon_days": request.horizon_days,
+        **dict.fromkeys(("size", "entry", "stop", "target")),
+        **{name: [] for name in ("reasons", "risks", "conditions")},
+    }
+    manager = floor.latest(roster.RISK_MANAGER)
+    verdict = floor.output_of(roster.RISK_MANAGER)
+    if verdict and verdict["action"] != "abstain":
+        return blank | verdict | {"status": "decided"}
+    if verdict:
+        status, summary = "abstained", verdict["summary"]
+    elif floor.dossier.price is None:
+        status, summary = "abstained", say("notice.no_price", reason=floor.dossier.no_price_reason)
+    elif roster.RISK_MANAGER not in request.roles:
+        status, summary = "abstained", say("notice.manager_off")
+    else:
+        status, summary = "failed", manager.said.error if manager else say("notice.unfinished")
+    return blank | {"status": status, "summary": summary}
+
+
+def _report(statements: Sequence[Statement], floor: Floor, journal: Journal) -> dict[str, Any]:
+    """A debater's report is its speeches, one after the other."""
+    done = [s for s in statements if s.said.status == "done"]
+    errors = [s.said.error for s in statements if s.said.error]
+    report: dict[str, Any] = {
+        "status": "failed" if errors else "done" if done else "skipped",
+        "text": "\n\n---\n\n".join(s.said.full_text for s in done),
+    }
+    if errors:
+        report["error"] = errors[-1]
+    if statements:
+        name = statements[0].seat.role
+        report |= {"model": floor.request.model_of(name), "usage": usage_of(journal, name)}
+    return report
+
+
+def _turn(statement: Statement) -> dict[str, Any]:
+    said = statement.said
+    return {
+        **statement.seat._asdict(),
+        "status": said.status,
+        "text": said.full_text,
+        "error": said.error,
+        "figures": [asdict(figure) for figure in statement.figures],
+        "tool_calls": [
+            {"name": call["name"], "arguments": call["arguments"], "ok": call["answer"]["ok"]}
+            for call in said.tool_calls
+        ],
+    }

@@ -1,0 +1,136 @@
+"""The seven analysts' reports, by rule."""
+
+from collections.abc import Callable
+
+from glassdesk.core.facts import RATIO
+from glassdesk.core.formatting import format_value
+from glassdesk.research.rules.pen import Pen
+from glassdesk.research.rules.scorecard import AREAS
+from glassdesk.research.wording.plans import bullets, paragraphs
+
+MOST_QUOTED = 5
+
+
+def overview(pen: Pen) -> str:
+    say, instrument = pen.say, pen.dossier.instrument
+    identity = say(
+        "rules.identity_listed" if instrument.exchange else "rules.identity",
+        company=instrument.label,
+        exchange=instrument.exchange,
+        currency=instrument.currency or "?",
+    )
+    industry = [say("rules.industry", industry=text) for text in _texts(pen, "profile.industry")]
+    absent = [name for name in ("profile.description", "profile.filing") if not _texts(pen, name)]
+    return paragraphs(
+        say.sentences(identity, *industry, *_texts(pen, "profile.description")),
+        pen.figures("valuation.market_cap", "financials.revenue_ttm", "profile.employees"),
+        _section(pen, "filings", bullets(_texts(pen, "profile.filing")[:MOST_QUOTED])),
+        _named(pen, "rules.not_known", absent),
+    )
+
+
+def market(pen: Pen) -> str:
+    levels = ("close", "sma_50", "sma_200", "high_20d", "low_20d", "high_52w", "low_52w")
+    figures = pen.figures(
+        *(f"technicals.{name}" for name in (*levels, "adx_14", "atr_14")),
+        "volatility.historical_volatility",
+        "volatility.beta",
+    )
+    return paragraphs(_scored(pen, "trend"), _section(pen, "key_figures", figures))
+
+
+def sentiment(pen: Pen) -> str:
+    tones = ("positive", "negative", "neutral")
+    counts = pen.figures(*(f"sentiment.{tone}_headlines" for tone in tones))
+    return paragraphs(_scored(pen, "mood"), counts, pen.say("rules.no_social"))
+
+
+def news(pen: Pen) -> str:
+    headlines = bullets(
+        f"{item.period_end}: {item.value} [{item.id}]"
+        for item in pen.dossier.select(["news.headline"])[:MOST_QUOTED]
+        if item.value
+    )
+    revised = any("revised" in (item.note or "") for item in pen.dossier.select(["macro"]))
+    return paragraphs(
+        _section(pen, "headlines", headlines) or pen.say("rules.no_headlines"),
+        _scored(pen, "economy"),
+        _section(pen, "key_figures", pen.figures("macro.interest_rate", "macro.unemployment")),
+        pen.say("rules.revised") if revised else None,
+    )
+
+
+def fundamentals(pen: Pen) -> str:
+    sums = ("revenue_ttm", "net_income_ttm", "eps_ttm", "free_cash_flow_ttm")
+    figures = pen.figures(
+        *(f"financials.{name}" for name in (*sums, "gross_margin", "cash", "total_debt")),
+        *(f"valuation.{name}" for name in ("market_cap", "ps", "pb")),
+    )
+    return paragraphs(
+        _scored(pen, "business"), _scored(pen, "value"), _section(pen, "key_figures", figures)
+    )
+
+
+def shareholders(pen: Pen) -> str:
+    holders = _entries(pen, "shareholders.holder", "rules.holder", ownership="ownership")
+    return paragraphs(
+        _scored(pen, "ownership"),
+        pen.figures("shareholders.institutional_ownership"),
+        _section(pen, "holders", holders),
+    )
+
+
+def products(pen: Pen) -> str:
+    fields = {"share": "revenue_share", "growth": "revenue_growth"}
+    lines = _entries(pen, "products.product", "rules.product", **fields)
+    return paragraphs(_scored(pen, "products"), _section(pen, "products", lines))
+
+
+REPORTS: dict[str, Callable[[Pen], str]] = {
+    "company_overview_analyst": overview,
+    "market_analyst": market,
+    "sentiment_analyst": sentiment,
+    "news_analyst": news,
+    "fundamentals_analyst": fundamentals,
+    "shareholder_analyst": shareholders,
+    "product_analyst": products,
+}
+
+
+def _scored(pen: Pen, name: str) -> str:
+    signals = next(area.signals for area in AREAS if area.name == name)
+    absent = [signal.metric for signal in signals if not pen.dossier.metric(signal.metric)]
+    missing = _named(pen, "rules.missing", absent)
+    if name not in pen.card.areas:
+        return missing or ""
+    points = bullets(pen.points(pen.card.areas[name].readings))
+    return paragraphs(pen.area_reading(name), points, missing)
+
+
+def _named(pen: Pen, phrase: str, metrics: list[str]) -> str | None:
+    names = pen.say.listing([pen.say.metric(metric) for metric in metrics])
+    return pen.say(phrase, names=names) if metrics else None
+
+
+def _section(pen: Pen, title: str, body: str) -> str | None:
+    return paragraphs(pen.say(f"rules.{title}"), body) if body else None
+
+
+def _texts(pen: Pen, name: str) -> list[str]:
+    return [f"{item.value} [{item.id}]" for item in pen.dossier.select([name]) if item.value]
+
+
+def _entries(pen: Pen, name: str, phrase: str, **ratios: str) -> str:
+    return bullets(
+        pen.say(
+            phrase,
+            name=item.value["name"],
+            cite=f"[{item.id}]",
+            **{
+                word: format_value(item.value.get(field), RATIO, pen.say.lang)
+                for word, field in ratios.items()
+            },
+        )
+        for item in pen.dossier.select([name])[:MOST_QUOTED]
+        if item.value
+    )

@@ -1,0 +1,1 @@
+"""The words that code writes into reports, one TOML file a language."""

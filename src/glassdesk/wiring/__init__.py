@@ -1,0 +1,1 @@
+"""Turns settings into the plain values that the lower layers take."""

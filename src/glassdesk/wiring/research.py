@@ -1,0 +1,78 @@
+"""An analysis's request, from a person's options and the settings."""
+
+import math
+from pathlib import Path
+
+from glassdesk.agents.choice import choose_model
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import UsageError
+from glassdesk.core.text import printable
+from glassdesk.research.options import DEFAULT_HORIZON, horizon_days, parse_language, parse_roles
+from glassdesk.research.request import MAX_QUERY_LENGTH, MAX_ROUNDS, AnalysisRequest, Options
+from glassdesk.research.roster import ANALYSTS, ROLE_NAMES
+from glassdesk.settings import Settings
+
+MCP_CONFIG = "mcp_config.json"
+
+
+def analysis_request(
+    query: str, options: Options, settings: Settings, clock: Clock
+) -> AnalysisRequest:
+    query = printable(query).strip()
+    if not 0 < len(query) <= MAX_QUERY_LENGTH:
+        raise UsageError(f"Name a company, in at most {MAX_QUERY_LENGTH:,} characters.")
+    check_max_cost(options.max_cost)
+    horizon = " ".join((options.horizon or DEFAULT_HORIZON).split())
+    model = choose_model(options.model, settings.text)
+    request = AnalysisRequest(
+        query=query,
+        as_of=clock.pin.isoformat() if clock.pin else None,
+        model=model.label,
+        role_models=_role_models(options, settings),
+        roles=ROLE_NAMES if options.agents is None else parse_roles(options.agents),
+        roles_with_tools=tuple(
+            name for name in ROLE_NAMES if settings.switch(f"{name.upper()}_MCP", name in ANALYSTS)
+        ),
+        debate_rounds=_rounds(options.debate_rounds, "MAX_DEBATE_ROUNDS", settings),
+        risk_rounds=_rounds(options.risk_rounds, "MAX_RISK_DEBATE_ROUNDS", settings),
+        fast=options.fast,
+        horizon=horizon,
+        horizon_days=horizon_days(horizon),
+        lang=parse_language(options.lang, query),
+        max_cost=options.max_cost,
+        max_steps=settings.integer("AGENT_MAX_STEP", 30, 1, 1000),
+        mcp_config=_mcp_config(options.mcp_config, settings),
+        notes=(model.note,) if model.note else (),
+    )
+    if not request.seats():
+        raise UsageError("With these roles and rounds nobody speaks. Add a role or a round.")
+    return request
+
+
+def check_max_cost(max_cost: float | None) -> None:
+    if max_cost is not None and not (math.isfinite(max_cost) and max_cost >= 0):
+        raise UsageError("--max-cost takes an amount in US dollars, such as 0.50.")
+
+
+def _role_models(options: Options, settings: Settings) -> dict[str, str]:
+    """`--model` outranks the settings for every role, as a flag should."""
+    from_settings = {name: settings.text(f"{name.upper()}_MODEL") for name in ROLE_NAMES}
+    chosen = {name: model for name, model in from_settings.items() if model and not options.model}
+    for typed, model in options.role_models.items():
+        chosen |= dict.fromkeys(parse_roles([typed]), model)
+    return {name: choose_model(model, settings.text).label for name, model in chosen.items()}
+
+
+def _rounds(given: int | None, setting: str, settings: Settings) -> int:
+    if given is None:
+        return settings.integer(setting, 1, 0, MAX_ROUNDS)
+    if not 0 <= given <= MAX_ROUNDS:
+        raise UsageError(f"A debate takes 0 to {MAX_ROUNDS} rounds, not {given}.")
+    return given
+
+
+def _mcp_config(given: Path | None, settings: Settings) -> str | None:
+    if given is not None and not given.is_file():
+        raise UsageError(f"--mcp-config names {given}, and there is no such file.")
+    candidates = (given, Path(MCP_CONFIG), settings.home / MCP_CONFIG)
+    return next((str(path.absolute()) for path in candidates if path and path.is_file()), None)

@@ -106,12 +106,13 @@ def is_claim(mention: Mention) -> bool:
 
 
 def _is_plan(mention: Mention) -> bool:
+    if mention.number.scale > 1e3:
+        return False  # "could add $5B" and "a $500B revenue target" are no one's trade
     cue = _PLAN_AFTER.match(mention.after) or _plan_word_before(mention) or _in_plan(mention)
     if not cue:
         return False
-    number = mention.number
-    if number.scale > 1e3 or (mention.in_table and _OTHERS.search(mention.heading)):
-        return False  # "could add $5B" and "a $500B revenue target" are no one's trade
+    if mention.in_table and _OTHERS.search(mention.heading):
+        return False
     if _is_metric_goal(mention) or _SET_BY.search(mention.written_rest, 0, 32):
         return False
     clause = _DESK.sub("trader", mention.clause)

@@ -14,7 +14,8 @@ _DOWN = (
 )
 _UP = (
     r"\b(?:up|rose|ris(?:e[sn]?|ing)|gain(?:s|ed)?|grew|grow(?:s|n|ing)?|increase[sd]?|climbed"
-    r"|jump(?:s|ed)?|surged?|rall(?:y|ied)|advanced|positive|higher(?= by))\b|涨幅?|上升|增长|增加|提升"
+    r"|jump(?:s|ed)?|surged?|rall(?:y|ied)|advanced|positive|higher(?= by))\b"
+    r"|涨幅?|上升|增长|增加|提升"
 )
 _FILLER = (
     r"(?:[ ~:(了约近达为]|超过?|\b(?:by|of|an?|about|around|roughly|nearly|almost|some|over)\b)*+"

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from glassdesk.core.errors import InvalidRequest, MarketDataError
 from glassdesk.core.symbols import try_symbol
-from glassdesk.market.headlines import HALF_LIFE, company_headlines, distinct
+from glassdesk.market.headlines import company_headlines, distinct, freshness
 from glassdesk.market.known import KnownArticle
 from glassdesk.market.view import MarketView
 
@@ -18,11 +18,18 @@ _FILLER = frozenset(
     "in inc information is it its latest me news of on or recent s show stock stocks tell that "
     "the this to today update was what when which who why will with 最新 新闻 消息 股票 的".split()
 )
+# Agents put today's date in their queries, which would find every headline with a date in it.
+_DATE_PART = re.compile(
+    r"(?:19|20)\d\d|\d\d?|january|february|march|april|may|june|july|august|september|october"
+    r"|november|december|[年月日]",
+    re.IGNORECASE,
+)
 
 
 def search_headlines(view: MarketView, query: str, days: int) -> list[KnownArticle]:
     """Best first. Rare words count for more, and so do recent headlines."""
     words = [word for word in _WORD.findall(query) if word.casefold() not in _FILLER]
+    words = [word for word in words if not _DATE_PART.fullmatch(word)] or words
     if not words:
         raise InvalidRequest("The query has no word to look for. Name a company or a subject.")
     scores: Counter[KnownArticle] = Counter()
@@ -37,7 +44,7 @@ def search_headlines(view: MarketView, query: str, days: int) -> list[KnownArtic
     enough, now = max(scores.values()) / 2, view.now()
     close = [article for article, score in scores.items() if score > enough]
     stories = distinct(sorted(close, key=lambda a: (a.known_at, a.title), reverse=True))
-    return sorted(stories, key=lambda a: -scores[a] * (4 + 0.5 ** ((now - a.known_at) / HALF_LIFE)))
+    return sorted(stories, key=lambda a: -scores[a] * (4 + freshness(a, now)))
 
 
 def _mentions(view: MarketView, word: str, days: int) -> list[KnownArticle]:

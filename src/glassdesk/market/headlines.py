@@ -1,9 +1,10 @@
 """Picks a company's headlines out of a feed that tags many unrelated ones."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -60,9 +61,9 @@ class Headline:
 def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[Headline]:
     """Each story once, the weightiest first. Raises MarketDataError when there is none."""
     instrument = view.instrument(symbol)
-    articles = distinct(view.articles(symbol, days, MOST_READ))
     names_it = _matcher(instrument.symbol, instrument.name, view.names(symbol))
     now = view.now(instrument.symbol)
+    articles = distinct(view.articles(symbol, days, MOST_READ))
 
     def relevance(article: KnownArticle) -> float:
         if names_it(article.title):
@@ -71,10 +72,19 @@ def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[H
         return IN_SUMMARY if not instrument.name or names_it(article.summary) else TAGGED_ONLY
 
     headlines = [
-        Headline(article, relevance(article), 0.5 ** ((now - article.known_at) / HALF_LIFE))
-        for article in articles
+        Headline(article, relevance(article), freshness(article, now))
+        for article in in_zone_of(now, articles)
     ]
     return sorted(headlines, key=lambda headline: -headline.weight)
+
+
+def freshness(article: KnownArticle, now: datetime) -> float:
+    return math.pow(0.5, (now - article.known_at) / HALF_LIFE)
+
+
+def in_zone_of(now: datetime, articles: Iterable[KnownArticle]) -> list[KnownArticle]:
+    """In UTC, an evening's headline would seem to be from the day after the clock."""
+    return [a._replace(known_at=a.known_at.astimezone(now.tzinfo)) for a in articles]
 
 
 def distinct(newest_first: Sequence[KnownArticle]) -> list[KnownArticle]:

@@ -26,12 +26,12 @@ TONES = {
         1,
         "approve award benefit breakthrough buyback impress opportunity outpace praise recover "
         "repurchase resolve reward shine succeed tailwind thrive triumph win winner",
-        "approval attractive bargain best better boom booming bright bull bulls cheap compelling "
-        "confidence confident favorable favorite good great healthy impressive momentum optimism "
-        "optimistic overweight partnership positive profitable promising record_high "
-        "record_highs record_revenue record_profit record_sales record_quarter resilient robust "
-        "solid strength strong stronger strongest success successful top_pick undervalued upbeat "
-        "upside won buy_rating to_buy a_buy all_time_high new_high "
+        "a_buy all_time_high approval attractive bargain best better boom booming bright bull "
+        "bulls buy_rating cheap compelling confidence confident favorable favorite good great "
+        "healthy impressive momentum new_high optimism optimistic overweight partnership positive "
+        "profitable promising record_high record_highs record_profit record_quarter "
+        "record_revenue record_sales relief resilient robust solid strength strong stronger "
+        "strongest success successful to_buy top_pick undervalued upbeat upside won "
         "利好 看好 盈利 获批 中标 回购 增持 分红 突破 强劲 稳健 复苏 回暖 向好 领先 受益 买入",
     ),
     **_weighted(
@@ -46,13 +46,14 @@ TONES = {
         "investigate lag lawsuit layoff lay_off outage penalty pressure probe problem rattle "
         "recall reject resign risk sanction setback shortage struggle sue suffer suspend tariff "
         "threat threaten trouble violate warn warning woe worry",
-        "antitrust avoid bad bear bears bubble caution cautious deficit disruption downside "
-        "downturn expensive fined fines glut impairment investigation job_cuts laid_off "
-        "litigation loser losers loss losses negative overvalued pessimism pessimistic poor "
-        "recession risky short_seller slowdown sluggish strike turmoil uncertainty underweight "
-        "weak weaker weakest weakness worse worst writedown sell_rating a_sell trade_war "
-        "利空 看空 亏损 减持 诉讼 起诉 调查 处罚 罚款 召回 裁员 风险 警示 疲软 低迷 承压 停产 违规 "
-        "制裁 关税 担忧 卖出",
+        "a_sell antitrust avoid bad bear bears bubble caution cautious deficit difficult "
+        "disruption downside downturn expensive fined fines glut impairment investigation "
+        "job_cuts laid_off litigation loser losers loss losses negative overvalued pessimism "
+        "pessimistic poor recession risky scrutiny sell_rating short_seller slowdown sluggish "
+        "strike to_sell trade_war turmoil uncertainty underweight weak weaker weakest weakness "
+        "worse worst writedown "
+        "利空 看空 亏损 减持 诉讼 起诉 调查 处罚 罚款 召回 裁员 风险 警示 疲软 低迷 承压 停产 "
+        "违规 制裁 关税 担忧 卖出",
     ),
     **_weighted(
         -2,

@@ -8,7 +8,8 @@ from glassdesk.market import lexicon
 from glassdesk.market.lexicon import BURDENS, CONCESSIONS, CONTRASTS, LINKS, MOVES, NEGATORS, TONES
 
 NEUTRAL_BAND = 0.15
-_REACH = 3  # words that a negation or a move acts over
+_REACH = 3  # how far a move looks for a burden, in words
+_NEGATED_WORDS = 5
 _MARKS = frozenset(",;:|—，；：。")
 _KNOWN = {*TONES, *MOVES, *BURDENS, *NEGATORS, *CONCESSIONS, *CONTRASTS, *lexicon.FILLERS}
 _CHINESE = sorted((word for word in _KNOWN if not word.isascii()), key=len, reverse=True)
@@ -56,6 +57,6 @@ def _clause_points(words: list[str]) -> float:
             points[burdens[0]] = 0
     for at, word in enumerate(words):
         if word in NEGATORS:
-            for index in range(at + 1, min(at + _REACH + 1, len(words))):
+            for index in range(at + 1, min(at + _NEGATED_WORDS + 1, len(words))):
                 points[index] *= -0.5
     return sum(points)

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict  # Pydantic refuses typing's before Pyth
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import Basket, Fact
 from glassdesk.core.instruments import Instrument
+from glassdesk.core.markets import US, Market
 
 if TYPE_CHECKING:
     from glassdesk.market.view import MarketView
@@ -70,25 +71,25 @@ def metrics(
     view: "MarketView", instrument: Instrument, basket: Basket, needed: Collection[str] = ()
 ) -> Metrics:
     require(basket, needed)
-    return {**about(view, instrument), "metrics": metric_entries(basket)}
+    return {**about(view, instrument), "metrics": metric_entries(basket, instrument.market)}
 
 
 def require(basket: Basket, needed: Collection[str] = ()) -> None:
     """No data is a failure: one of the `needed` facts, or of all, must be known."""
     facts = [basket[name] for name in needed or basket]
     if not any(fact.known for fact in facts):
-        reasons = dict.fromkeys(fact.reason or "" for fact in facts)
-        raise MarketDataError(" ".join(list(reasons)[:2]))
+        raise MarketDataError(facts[0].reason or "There is no data.")
 
 
-def metric_entries(basket: Basket) -> dict[str, Metric]:
-    return {name: _metric(fact) for name, fact in basket.items()}
+def metric_entries(basket: Basket, market: Market = US) -> dict[str, Metric]:
+    return {name: _metric(fact, market) for name, fact in basket.items()}
 
 
-def _metric(fact: Fact) -> Metric:
+def _metric(fact: Fact, market: Market) -> Metric:
+    known_at = fact.known_at and fact.known_at.astimezone(market.zone)
     details = {
         "period_end": fact.period_end and fact.period_end.isoformat(),
-        "known_at": fact.known_at and fact.known_at.isoformat(timespec="seconds"),
+        "known_at": known_at and known_at.isoformat(timespec="seconds"),
         "source": fact.source,
         "reason": fact.reason,
         "note": fact.note,

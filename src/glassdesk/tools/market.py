@@ -134,7 +134,7 @@ def get_stock_info(context: ToolContext, symbol: Symbol) -> StockInfo:
         **about(view, instrument),
         "exchange": instrument.exchange,
         "currency": instrument.currency,
-        "metrics": metric_entries(basket),
+        "metrics": metric_entries(basket, instrument.market),
     }
 
 

@@ -1,6 +1,7 @@
 """Headlines and their tone."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, NotRequired, cast
 
 from pydantic import Field
@@ -64,7 +65,7 @@ def fetch_rss_news(
 
     symbol = symbol.strip() and identify(context.view, symbol).symbol
     articles = distinct(context.view.articles(symbol, days=14))
-    return {**stamp(context.view, symbol), **_listed(articles, limit)}
+    return {**stamp(context.view, symbol), **_listed(articles, limit, context.view.now(symbol))}
 
 
 @tool("news")
@@ -88,11 +89,12 @@ def get_information(
     """Search the stored, dated headlines on every company and the market. Not a web search."""
     from glassdesk.market.headline_search import search_headlines
 
-    return {**stamp(context.view), **_listed(search_headlines(context.view, query, days), limit)}
+    articles = search_headlines(context.view, query, days)
+    return {**stamp(context.view), **_listed(articles, limit, context.view.now())}
 
 
-def _listed(articles: Sequence["KnownArticle"], limit: int) -> Articles:
-    from glassdesk.market.headlines import article_entry
+def _listed(articles: Sequence["KnownArticle"], limit: int, now: datetime) -> Articles:
+    from glassdesk.market.headlines import article_entry, in_zone_of
 
-    entries = [cast(Article, article_entry(article)) for article in articles[:limit]]
+    entries = [cast(Article, article_entry(each)) for each in in_zone_of(now, articles[:limit])]
     return {"found": len(articles), "articles": entries}

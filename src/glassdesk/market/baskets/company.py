@@ -6,6 +6,7 @@ from typing import Any
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import COUNT, LIST, RATIO, TEXT, Basket, Fact
+from glassdesk.core.symbols import market_of
 from glassdesk.core.text import one_line
 from glassdesk.market.known import KnownFiling, KnownSnapshot
 from glassdesk.market.view import MarketView
@@ -65,7 +66,7 @@ _ITEMS = {
 
 def profile(view: MarketView, symbol: str) -> Basket:
     try:
-        found = _from_snapshot(view.profile(symbol), _PROFILE_UNITS)
+        found = _from_snapshot(view.profile(symbol), _PROFILE_UNITS, symbol)
     except MarketDataError as error:
         found = {name: Fact.missing(unit, error.message) for name, unit in _PROFILE_UNITS.items()}
     if not found["industry"].known and (industry := view.instrument(symbol).industry):
@@ -84,21 +85,22 @@ def products(view: MarketView, symbol: str) -> Basket:
 
 def _stored(view: MarketView, symbol: str, kind: str, units: Mapping[str, str]) -> Basket:
     if snapshot := view.snapshot(symbol, kind):
-        return _from_snapshot(snapshot, units)
+        return _from_snapshot(snapshot, units, symbol)
     reason = f"No source of {kind} is connected yet."
     return {name: Fact.missing(unit, reason) for name, unit in units.items()}
 
 
-def _from_snapshot(snapshot: KnownSnapshot, units: Mapping[str, str]) -> Basket:
+def _from_snapshot(snapshot: KnownSnapshot, units: Mapping[str, str], symbol: str) -> Basket:
+    known_at = snapshot.known_at.astimezone(market_of(symbol).zone)
     stated = snapshot.payload.get("period_end")
-    period_end = date.fromisoformat(stated) if stated else snapshot.known_at.date()
+    period_end = date.fromisoformat(stated) if stated else known_at.date()
 
     def fact(name: str, unit: str) -> Fact:
         value = snapshot.payload.get(name)
         if value in (None, "", []):
             return Fact.missing(unit, f"{snapshot.source} gives no {name.replace('_', ' ')}.")
         value = one_line(value, 1500) if isinstance(value, str) else value
-        return Fact(value, unit, period_end, snapshot.known_at, snapshot.source)
+        return Fact(value, unit, period_end, known_at, snapshot.source)
 
     return {name: fact(name, unit) for name, unit in units.items()}
 

@@ -82,7 +82,7 @@ def _stories(company: Company, moves: list[Move]) -> Iterator[Article]:
     for index in range(0, len(moves), _SESSIONS_BETWEEN_STORIES):
         day = moves[index].day
         past_month = sum(move.change for move in moves[max(index - 21, 0) : index])
-        mood = company.outlook_on(day) + 3 * past_month + dice.gauss(0, 0.5)
+        mood = 0.8 * company.outlook_on(day) + 3 * past_month + dice.gauss(0, 0.7)
         templates = _GOOD if mood > 0.4 else _BAD if mood < -0.4 else _PLAIN
         fresh = [pair for pair in product(templates, company.products) if pair not in recent]
         recent.append(dice.choice(fresh))

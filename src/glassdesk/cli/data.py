@@ -22,7 +22,6 @@ commands = typer.Typer(no_args_is_help=True, help="Import, fetch and inspect mar
 
 # What `fetch` asks for, and the kinds of holding that each request fills.
 _FETCHED = {
-    Need.LISTINGS: (),
     Need.PRICES: ("prices", "splits", "dividends"),
     Need.QUOTE: ("quotes",),
     Need.PROFILE: ("profiles",),
@@ -134,7 +133,6 @@ def fetch(
         app = open_app()
         wanted = dict.fromkeys(map(canonical_symbol, symbols))
         results = [_fetch(app, symbol, need) for symbol in wanted for need in _FETCHED]
-        results = [result for result in results if result["need"] is not Need.LISTINGS]
         if all(result["failure"] for result in results):
             causes = " ".join(dict.fromkeys(result["failure"] for result in results))
             raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
@@ -153,9 +151,7 @@ def _fetch(app: "App", symbol: str, need: Need) -> dict[str, Any]:
     before = stored()
     failure = app.view().refresh(need, symbol)
     after = stored()
-    if app.feed is None:
-        failure = "No vendor is in use here. Add data with `glassdesk data import`."
-    elif not after:
+    if not after:
         failure = failure or "No source has this."
     return {
         "symbol": symbol,

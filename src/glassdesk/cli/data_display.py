@@ -23,7 +23,9 @@ def show_import(data: Data) -> None:
         for warning in report["warnings"]:
             out.print(f"  Warning: {printable(warning)}", style="yellow", soft_wrap=True)
     added = sum(sum(report["added"].values()) for report in data["files"])
-    out.print(f"Added {_counted(added, 'rows')}." if added else "Nothing new: the store is unchanged.")
+    out.print(
+        f"Added {_counted(added, 'rows')}." if added else "Nothing new: the store is unchanged."
+    )
 
 
 def _account(report: Data) -> Iterator[str]:
@@ -86,7 +88,7 @@ def show_inventory(data: Data) -> None:
     out = console()
     grid = table("Name", "Data", ">Rows", "From", "To")
     for held in data["holdings"]:
-        kind = f"{held['kind']} ({held['detail']})" if held["detail"] else held["kind"]
+        kind = held["detail"] or held["kind"]
         name = printable(held["name"]) or "(market)"
         grid.add_row(name, kind, f"{held['rows']:,}", held["first"], held["last"])
     if data["holdings"]:

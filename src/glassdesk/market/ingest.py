@@ -2,12 +2,12 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from glassdesk.core.errors import DataConflict
 from glassdesk.core.markets import US
@@ -23,7 +23,8 @@ from glassdesk.store.database import Store, insert_new, upsert
 Rows = list[dict[str, Any]]
 _LISTING_FIELDS = ("name", "exchange", "currency", "industry", "filer")
 # Vendors round differently, and amounts worked out from adjustment factors are off by a cent.
-_ACTION_TOLERANCE = 0.02
+_ACTION_TOLERANCE, _A_CENT = 0.02, 0.011
+_SAME_SPLIT_DAYS = 7
 
 
 @dataclass
@@ -56,6 +57,8 @@ def ingest_batch(connection: Connection, batch: Batch, policy: Policy) -> Ingest
         result.notes += written.notes
     observations, lag_notes = _observation_rows(batch.observations)
     result.notes += lag_notes
+    if observations and not policy.from_vendor:
+        result.notes += _settle_revisions(connection, observations, policy)
     for kind, table, rows in (
         ("financial facts", tables.filing_facts, _filing_fact_rows(batch)),
         ("filings", tables.filings, _filing_rows(batch)),
@@ -101,8 +104,8 @@ def _observation_rows(observations: Sequence[Observation]) -> tuple[Rows, list[s
     lags = {series: releases.usual_lag(series, days) for series, days in periods.items()}
     editions = {series: max(days) for series, days in periods.items()}
     notes = [
-        f"{series} has no release dates here, so each value counts as known {lags[series]} days "
-        "after its date. The values are as later revised."
+        f"{series} has no release dates here, so each value counts as known from day "
+        f"{lags[series]} after its date. The values are as later revised."
         for series in sorted({one.series_id for one in observations if one.vintage is None})
     ]
     rows = [
@@ -115,11 +118,36 @@ def _observation_rows(observations: Sequence[Observation]) -> tuple[Rows, list[s
             # A vintage has no time of day, so it counts from that day's end.
             "known_at": US.at(vintage, time.max)
             if vintage
-            else US.at(releases.first_known_day(series, period, lags[series])),
+            else US.at(releases.first_known_day(period, lags[series])),
         }
         for series, period, value, vintage in observations
     ]
     return rows, notes
+
+
+def _settle_revisions(connection: Connection, rows: Rows, policy: Policy) -> list[str]:
+    """Two downloads that end at the same period are one edition, though values may be revised."""
+    table = tables.observations
+    key_names = [column.name for column in table.primary_key]
+    values = {tuple(row[name] for name in key_names): row["value"] for row in rows}
+    query = select(table.c.value, *table.primary_key).where(
+        table.c.series_id.in_({row["series_id"] for row in rows})
+    )
+    revised = [
+        dict(zip(key_names, key, strict=True))
+        for old, *key in connection.execute(query)
+        if values.get(tuple(key), old) != old
+    ]
+    if not revised:
+        return []
+    if policy.replace:
+        for key_values in revised:
+            connection.execute(delete(table).filter_by(**key_values))
+        return []
+    return [
+        f"It differs from the store in {len(revised):,} of its values, such as that of "
+        f"{revised[-1]['period']}. The stored ones stay; --replace takes the file's."
+    ]
 
 
 def _article_row(article: Article) -> dict[str, Any]:
@@ -153,16 +181,14 @@ def _write_actions(
     stored = {(row.symbol, row.ex_date): row.value for row in connection.execute(query)}
     rows = {}
     for symbol, ex_date, value in actions:
-        old = stored.get((symbol, ex_date))
-        slack = _ACTION_TOLERANCE * value + (0.011 if kind == "dividend" else 0)
-        if old is not None and (old == value or not policy.replace):
-            if abs(old - value) > slack and not policy.from_vendor:
-                raise DataConflict(
-                    f"{symbol}'s {kind} of {ex_date} is {value:g} in {batch.source} and {old:g} in "
-                    "the store. Nothing was stored. Use --replace to take the file's value.",
-                    {"symbol": symbol, "date": ex_date},
-                )
-            continue
+        old_date = _stored_date(stored, kind, symbol, ex_date)
+        if old_date:
+            old = stored[symbol, old_date]
+            if not (policy.replace or policy.from_vendor):
+                _check_agreement(symbol, kind, (ex_date, value), (old_date, old), batch.source)
+            if not policy.replace or (old_date, old) == (ex_date, value):
+                continue
+            connection.execute(delete(table).filter_by(symbol=symbol, kind=kind, ex_date=old_date))
         market = market_of(symbol)
         rows[symbol, ex_date] = {
             "symbol": symbol,
@@ -174,6 +200,27 @@ def _write_actions(
         }
     upsert(connection, table, list(rows.values()))
     return len(rows)
+
+
+def _stored_date(
+    stored: Container[tuple[str, date]], kind: str, symbol: str, ex_date: date
+) -> date | None:
+    """A split dated a few days apart by two sources must not be applied twice."""
+    reach = _SAME_SPLIT_DAYS if kind == "split" else 0
+    days = (ex_date + timedelta(offset) for offset in sorted(range(-reach, reach + 1), key=abs))
+    return next((day for day in days if (symbol, day) in stored), None)
+
+
+def _check_agreement(
+    symbol: str, kind: str, new: tuple[date, float], old: tuple[date, float], source: str
+) -> None:
+    slack = _ACTION_TOLERANCE * new[1] + (_A_CENT if kind == "dividend" else 0)
+    if new[0] != old[0] or abs(new[1] - old[1]) > slack:
+        raise DataConflict(
+            f"{symbol}'s {kind} is {new[1]:g} on {new[0]} in {source}, but {old[1]:g} on {old[0]} "
+            "in the store. Nothing was stored. Use --replace to take the file's.",
+            {"symbol": symbol, "date": new[0]},
+        )
 
 
 def _write_listings(connection: Connection, batch: Batch) -> int:

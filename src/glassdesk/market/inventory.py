@@ -46,7 +46,7 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
     facts, filings, macro = tables.filing_facts, tables.filings, tables.observations
     news, snapshots, nothing = tables.articles, tables.snapshots, literal("")
     bars = tables.bars.join(tables.price_series)
-    basis = series.timeframe + ", " + series.basis
+    basis = series.timeframe + " bars, " + series.basis
     return [
         (bars, series.symbol, literal("prices"), basis, tables.bars.c.day),
         (tables.corporate_actions, actions.symbol, actions.kind + "s", nothing, actions.ex_date),
@@ -73,7 +73,14 @@ def _count(
     found = connection.execute(query.select_from(table).group_by(name, kind, detail)).all()
     by_filer = table in (tables.filing_facts, tables.filings)
     return [
-        Holding(_symbol_of(connection, key) if by_filer else key, what, note, rows, _day(first), _day(last))
+        Holding(
+            _symbol_of(connection, key) if by_filer else key,
+            what,
+            note,
+            rows,
+            _day(first),
+            _day(last),
+        )
         for key, what, note, rows, first, last in found
     ]
 

@@ -10,24 +10,25 @@ _LAG_BY_SERIES = {
     "FEDFUNDS": 36,
     "UNRATE": 41,
     "PAYEMS": 41,
-    "CPIAUCSL": 50,
+    "CPIAUCSL": 57,
     "VIXCLS": 1,
     "GDP": 123,
     "GDPC1": 123,
     "A191RL1Q225SBEA": 123,
 }
 # For other series, by the most days between two periods: daily, weekly, monthly, quarterly.
-_LAG_BY_SPACING = ((4, 5), (10, 14), (35, 75), (100, 185))
+_LAG_BY_SPACING = ((4, 5), (10, 14), (35, 95), (100, 185))
 _YEARLY_LAG = 366 + 270
 
-# The federal shutdown of late 2025 held releases back far beyond any usual lag.
-_DELAYED = {
-    ("UNRATE", date(2025, 9, 1)): date(2025, 11, 21),
-    ("PAYEMS", date(2025, 9, 1)): date(2025, 11, 21),
-    ("CPIAUCSL", date(2025, 9, 1)): date(2025, 10, 25),
-}
-_SHUTDOWN_PERIODS = (date(2025, 7, 1), date(2026, 1, 1))
-_SHUTDOWN_GDP_DELAY = 56
+# A federal shutdown holds back the statistics due in these spans by up to this many days.
+_SHUTDOWNS = (
+    (date(1995, 12, 16), date(1996, 2, 29), 30),
+    (date(2013, 10, 1), date(2013, 11, 30), 14),
+    (date(2018, 12, 22), date(2019, 2, 28), 30),
+    (date(2025, 10, 1), date(2025, 11, 30), 56),
+    (date(2025, 12, 1), date(2026, 2, 28), 21),
+)
+_SHORTEST_AGENCY_LAG = 40  # rates and market prices come sooner, and no shutdown stops them
 
 
 def usual_lag(series_id: str, periods: Sequence[date]) -> int:
@@ -39,12 +40,9 @@ def usual_lag(series_id: str, periods: Sequence[date]) -> int:
     return next((lag for most, lag in _LAG_BY_SPACING if median(gaps) <= most), _YEARLY_LAG)
 
 
-def first_known_day(series_id: str, period: date, lag: int) -> date:
-    if (series_id, period) in _DELAYED:
-        return _DELAYED[series_id, period]
-    if _SHUTDOWN_PERIODS[0] <= period <= _SHUTDOWN_PERIODS[1]:
-        if series_id in ("GDP", "GDPC1", "A191RL1Q225SBEA") and period.year == 2025:
-            lag += _SHUTDOWN_GDP_DELAY
-        elif series_id in ("UNRATE", "PAYEMS") and period >= date(2025, 10, 1):
-            lag += 37 if period.month == 10 else 7
-    return period + timedelta(days=lag)
+def first_known_day(period: date, lag: int) -> date:
+    due = period + timedelta(days=lag)
+    if lag < _SHORTEST_AGENCY_LAG:
+        return due
+    delay = next((days for first, last, days in _SHUTDOWNS if first <= due <= last), 0)
+    return due + timedelta(days=delay)

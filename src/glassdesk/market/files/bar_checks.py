@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from glassdesk.core.records import Bar, Split
+from glassdesk.core.symbols import market_of
 from glassdesk.market.files.reading import BadFile, BadRow, Reading
 
 NEGATIVE = "a negative price"
@@ -42,6 +43,12 @@ def check_series(symbol: str, bars: list[Bar], splits: list[Split], reading: Rea
         reading.warnings.append(
             f"{symbol}'s close jumps {JUMP}× or more in a day ({_first_of(jumps)}). A 100× jump "
             "usually means that pence or cents are mixed with whole units. It is stored as written."
+        )
+    weekend = sum(bar.time.weekday() >= 5 for bar in bars)
+    if market_of(symbol).calendar and weekend > max(2, len(bars) // 10):
+        reading.warnings.append(
+            f"{symbol} has {weekend:,} bars on weekends, when its exchange is shut. Check the "
+            "dates, or name a coin with its currency, as in --symbol BTC-USD."
         )
     outside = [str(bar.time) for bar in bars if _outside_its_range(bar)]
     if outside:

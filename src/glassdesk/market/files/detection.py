@@ -27,7 +27,8 @@ _TABLE_READERS: list[tuple[Callable[[Table], bool], Callable[[Table, Reading], N
     (macro.holds_macro, macro.read_macro),
 ]
 _LIST_KEYS = ("news", "items", "results", "articles", "data", "headlines", "prices")
-_STARTS_AS_JSON = re.compile(r'\s*(\{|\[\s*[\[\]{"\d])')
+# Comment lines or a Markdown fence may come first.
+_STARTS_AS_JSON = re.compile(r'(?:\s*+(?://|#|```)[^\r\n]*+){0,20}\s*+(?=\{|\[\s*[\[\]{"\d])')
 _NOT_SPACE = re.compile(r"\S")
 _WHAT_IS_READ = (
     "Prices need a header with Date and Close, headlines Date and Title, a macro series Date and "
@@ -37,10 +38,11 @@ _WHAT_IS_READ = (
 
 
 def read_content(text: str, reading: Reading) -> None:
-    if not _STARTS_AS_JSON.match(text):
+    start = _STARTS_AS_JSON.match(text)
+    if start is None:
         _read_table(table_from_text(text), reading)
         return
-    document = _parse_json(text)
+    document = _parse_json(text.rstrip().removesuffix("```"), start.end())
     for fits, read in _JSON_READERS:
         if fits(document):
             read(document, reading)
@@ -62,10 +64,10 @@ def _read_table(table: Table | None, reading: Reading) -> None:
     raise UnknownKind(f"It is no kind of file that can be imported.{found} {_WHAT_IS_READ}")
 
 
-def _parse_json(text: str) -> Any:
+def _parse_json(text: str, position: int) -> Any:
     """One document, or a list of those that follow each other, as in JSON Lines."""
     decoder = json.JSONDecoder(strict=False)
-    documents, position = [], 0
+    documents = []
     try:
         while start := _NOT_SPACE.search(text, position):
             document, position = decoder.raw_decode(text, start.start())

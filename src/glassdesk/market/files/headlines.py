@@ -1,6 +1,9 @@
 """Dated headlines from a table."""
 
-from datetime import date, datetime, time
+import html
+import re
+import unicodedata
+from datetime import UTC, date, datetime, time
 
 from glassdesk.core.markets import US, Market
 from glassdesk.core.records import Article
@@ -12,6 +15,7 @@ from glassdesk.market.files.rows import Rows
 from glassdesk.market.files.table import Table
 
 _TEXTS = ("date", "symbol", "title", "publisher", "url", "summary")
+_MARKUP = re.compile(r"</?(?:a|b|br|div|em|i|img|p|span|strong)\b[^<>]*>|\x1b\[[\d;]*m")
 
 
 def holds_headlines(table: Table) -> bool:
@@ -35,12 +39,18 @@ def read_headlines(table: Table, reading: Reading) -> None:
     def read_row() -> Article:
         symbol = "" if general else rows.symbol()
         published = _published(rows, market_of(symbol) if symbol else US, reading)
-        if not rows.text("title"):
+        title, publisher, summary = (
+            _plain(rows.text(meaning)) for meaning in ("title", "publisher", "summary")
+        )
+        if not title:
             raise BadRow("no headline")
-        details = map(rows.text, ("publisher", "url", "summary"))
-        return Article(symbol, rows.text("title"), published, *details)
+        return Article(symbol, title, published, publisher, rows.text("url"), summary)
 
     reading.batch.articles = rows.collect(read_row, "headlines")
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFC", html.unescape(_MARKUP.sub(" ", text[:5000]))).strip()
 
 
 def _published(rows: Rows, market: Market, reading: Reading) -> date | datetime:
@@ -51,7 +61,8 @@ def _published(rows: Rows, market: Market, reading: Reading) -> date | datetime:
     if isinstance(moment, datetime) and moment.tzinfo:
         return moment
     if isinstance(moment, datetime) and moment.time() != time.min:
-        reading.note(f"Times without a zone are read as {market.timezone}.")
-        return moment.replace(tzinfo=market.zone)
+        zone = UTC if "utc" in reading.columns["date"].casefold() else market.zone
+        reading.note(f"Times without a zone are read as {zone}.")
+        return moment.replace(tzinfo=zone)
     reading.note("A headline without a time of day counts from the end of its day.")
     return date(moment.year, moment.month, moment.day)

@@ -71,10 +71,11 @@ def load_text(path: Path) -> str:
         if raw.startswith(mark):
             raise UnknownKind(f"It is {what}.")
     text = decode_text(raw).lstrip("\ufeff").rstrip("\x00\x1a")
+    if text.count("\x00", 0, 4000) > 40:
+        raise UnknownKind("It is not text. Import a CSV or JSON file, gzipped or not.")
+    text = text.replace("\x00", "")  # the padding of a fixed-width export
     if not text or text.isspace():
         raise UnknownKind("It is empty.")
-    if "\x00" in text:
-        raise UnknownKind("It is not text. Import a CSV or JSON file, gzipped or not.")
     return text
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from glassdesk.core.records import Observation
 from glassdesk.market.files.dates import looks_like_date
 from glassdesk.market.files.naming import SERIES_ID, series_for
+from glassdesk.market.files.numbers import is_number
 from glassdesk.market.files.reading import BadFile, BadRow, Kind, Reading
 from glassdesk.market.files.rows import Rows
 from glassdesk.market.files.table import Table
@@ -82,9 +83,10 @@ def _value_columns(table: Table) -> list[int]:
         return [table.columns["value"]]
     taken = table.columns.values()
     others = {at: name for at, name in enumerate(table.header) if name and at not in taken}
-    like_ids = all(SERIES_ID.fullmatch(name) for name in others.values())
-    plausible = len(others) == 1 or all(name.isupper() for name in others.values())
-    return list(others) if like_ids and plausible else []
+    ids = [at for at, name in others.items() if SERIES_ID.fullmatch(name)]
+    if len(others) == 1:
+        return ids
+    return [at for at in ids if others[at].isupper() and any(map(is_number, table.cells(at)))]
 
 
 def _heading_parts(heading: str) -> tuple[str, date | None]:

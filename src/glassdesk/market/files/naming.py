@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from glassdesk.core.symbols import try_symbol
+from glassdesk.core.text import one_line
 from glassdesk.market.files.numbers import MISSING
 from glassdesk.market.files.reading import BadFile, BadRow, Reading
 
@@ -36,13 +37,20 @@ class RowSymbols:
         }
         self._stated = reading.options.symbol
         found = {symbol for symbol in self._known.values() if symbol}
+        written_as = {symbol or one_line(text, 40) for text, symbol in self._known.items()}
         self._only = None
-        if not found:
+        if self._known and not found and not self._stated:
+            raise BadFile(
+                f"Its symbol column holds {min(self._known)[:40]!r}, which is not a symbol. Write "
+                "it like AAPL or 600036.SH, or name it with --symbol.",
+                {"flag": "--symbol"},
+            )
+        if not self._known:
             self._only = symbol_for(reading)
-        elif self._stated and len(found) == 1:
+        elif self._stated and len(written_as) == 1:
             self._only = self._stated
             if self._stated not in found:
-                reading.note(f"The file says {found.pop()}; it is stored as {self._stated}.")
+                reading.note(f"The file says {min(written_as)}; it is stored as {self._stated}.")
 
     def of(self, text: str) -> str:
         symbol = self._only or self._known.get(text)
@@ -72,7 +80,9 @@ def series_for(reading: Reading, in_content: str | None = None) -> str:
         return stated.upper()
     words = [word for word in _words(reading.name) if SERIES_ID.fullmatch(word)]
     if word := _only_one(words):
-        reading.note(f"The series {word.upper()} comes from the file's name; --series overrides it.")
+        reading.note(
+            f"The series {word.upper()} comes from the file's name; --series overrides it."
+        )
         return word.upper()
     raise BadFile(
         "It looks like a macro series, but neither its content nor its name says which. Name it "
@@ -116,4 +126,4 @@ def _symbol_in_word(word: str) -> str | None:
 
 
 def _symbol_in_cell(text: str) -> str | None:
-    return try_symbol(text.lstrip("'=").strip('"'))
+    return try_symbol(text.lstrip("'=").strip('".'))

@@ -41,6 +41,10 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
     raise BadRow("a number cannot be read", text)
 
 
+def is_number(text: str) -> bool:
+    return _match(text) is not None
+
+
 def settle_decimal_mark(cells: Iterable[str], separator: str) -> DecimalMark:
     """By the numbers that can be read only one way. 1,234 alone could be either."""
     votes: Counter[DecimalMark] = Counter()

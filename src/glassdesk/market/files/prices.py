@@ -128,12 +128,12 @@ def _likely_basis(table: Table, days: list[_Day], reading: Reading) -> Basis:
     elif any(not 0.7 < later / earlier < 1.4 for earlier, later in pairwise(ratios)):
         basis, why = Basis.TRADED, "its close jumps where its adjusted close does not"
     elif "tscode" in map(heading_key, table.header):
-        basis, why = Basis.TRADED, "Tushare's daily table is"
+        basis, why = Basis.TRADED, "in Tushare's daily table"
     elif table.has("dividend", "split") and not table.has("adjusted close"):
         basis, why = Basis.ADJUSTED, "yfinance saves these columns after adjusting for dividends"
     else:
-        basis, why = Basis.SPLIT_ADJUSTED, "most exports are"
-    reading.note(f"Prices are assumed to be {basis}, as {why}; --basis overrides it.")
+        basis, why = Basis.SPLIT_ADJUSTED, "in most exports"
+    reading.note(f"The basis is assumed to be {basis}, as {why}; --basis overrides it.")
     return basis
 
 

@@ -41,7 +41,8 @@ class Rows:
 
     def collect(self, read_row: Callable[[], Record], what: str) -> list[Record]:
         records = []
-        for number, self._cells in self._table.rows():
+        for number, cells in self._table.rows():
+            self._cells = cells
             try:
                 self._check_width()
                 records.append(read_row())

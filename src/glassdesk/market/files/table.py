@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -117,10 +118,9 @@ def _is_ticker_row(cells: list[str]) -> bool:
 
 def _head(text: str, separator: str) -> list[Row]:
     rows: list[Row] = []
-    try:
-        rows.extend(islice(_split(text[:_HEAD_CHARACTERS], separator, check=False), _HEAD_ROWS))
-    except BadFile:
-        pass  # quotes that make no sense with this separator
+    with suppress(BadFile):  # quotes that make no sense with this separator
+        for row in islice(_split(text[:_HEAD_CHARACTERS], separator, check=False), _HEAD_ROWS):
+            rows.append(row)
     return rows
 
 

@@ -156,7 +156,9 @@ class Conversation:
     def _reject(self, completion: Completion, problem: str) -> None:
         self._unusable += 1
         if self._unusable < MAX_UNUSABLE_REPLIES:
-            self._correct(completion, f"That reply could not be used: {problem}. Answer again.")
+            # Told only to answer again, a small model takes it that its verdict was wrong.
+            advice = "Correct only that, and keep any conclusion you had reached."
+            self._correct(completion, f"That reply could not be used: {problem}. {advice}")
             return
         self._recorded.give_up(
             f"{self._model.label} gave no usable reply in {self._unusable} tries (the last: "

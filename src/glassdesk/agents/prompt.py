@@ -160,7 +160,12 @@ def _format_instruction(output: Function, features: frozenset[Feature]) -> str:
         return f"Give your final answer by calling {output.name}."
     # Also beside `response_format`: many servers ignore it, or never show it to the model.
     schema = json.dumps(output.schema, ensure_ascii=False, separators=(",", ":"))
-    return f"Give your final answer as one JSON object of this schema, and nothing else:\n{schema}"
+    # The schema goes first, because a small model copies what it read last.
+    when = "First call any tools that you need. Then give" if Feature.TOOLS in features else "Give"
+    return (
+        f"The schema of your final answer:\n{schema}\n"
+        f"{when} your final answer as one JSON object with your own values, and nothing else."
+    )
 
 
 def _tool_chars(request: Request) -> int:

@@ -65,8 +65,8 @@ def _parse(text: str) -> tuple[str, Market] | None:
         venue = _CN_VENUES.get(named) if named else _a_share_venue(match[2])
         if venue:
             return f"{match[2]}.{venue}", CN
-    if match := _HK.fullmatch(text):
-        return f"{int(match[1] or match[2] or match[3]):04d}.HK", HK
+    if (match := _HK.fullmatch(text)) and (code := int(match[1] or match[2] or match[3])):
+        return f"{code:04d}.HK", HK
     if match := _CRYPTO.fullmatch(text):
         return f"{match[1]}-{match[2]}", CRYPTO
     if match := _US.fullmatch(text):

@@ -68,7 +68,7 @@ class Fred:
             if "ALFRED" in message:
                 raise MarketDataError(
                     f"{self.name} has no vintage of {series_id} that old, and today's revised "
-                    "values are not used instead. To use them, add them with `glassdesk data import`."
+                    "values are not used instead. Add a file with `glassdesk data import`."
                 )
             raise MarketDataError(f"{self.name} refused {series_id}: {message}")
         return self._vendor.json(reply, f"series {series_id}")

@@ -32,7 +32,8 @@ class YahooSession(requests.Session[requests.Response]):
             url = self._other_host + (url.partition(parts.netloc)[2] or "/")
         if not parts.netloc.startswith(_DATA_HOSTS) or parts.path.endswith("getcrumb"):
             # The cookie handshake. Ad blockers often stop it, and yfinance copes with that.
-            return super().request(method, url, *args, **options | {"timeout": _HANDSHAKE_TIMEOUT})
+            options["timeout"] = _HANDSHAKE_TIMEOUT
+            return super().request(method, url, *args, **options)
         return self._vendor.send(url, lambda: self._attempt(method, url, *args, **options))
 
     def _attempt(self, method: Any, url: str, *args: Any, **options: Any) -> requests.Response:

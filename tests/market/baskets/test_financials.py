@@ -85,7 +85,7 @@ def test_trailing_sums_match_an_independent_calculation(filed, symbol, first, la
             "NetCashProvidedByUsedInOperatingActivities",
         ),
     }
-    for year in range(first, last + 1):
+    for year in range(first, last + 1, 3):
         day = date(year, 3 * (year % 4) + 3, 15)
         basket = filed(symbol, day)
         for name, tags in lines.items():

@@ -8,7 +8,7 @@ import pytest
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import DataConflict, InvalidRequest, MarketDataError
 from glassdesk.market.files import loading
-from glassdesk.market.files.importer import import_files
+from glassdesk.market.files.importer import ImportOptions, import_files
 from glassdesk.market.inventory import take_inventory
 from tests.support.importing import import_shared, import_text, view_at
 
@@ -170,3 +170,11 @@ def test_a_folder_passes_over_what_is_not_market_data(store):
     assert kinds == ["empty list", "splits and dividends", "not read"]
     with pytest.raises(MarketDataError):
         view_at(store).history("ACME")
+
+
+def test_a_flag_renames_a_file_only_when_it_is_imported_alone(store):
+    Path("a.csv").write_text("Date,Dividends\n2024-03-12,1\n")
+    Path("b.csv").write_text("Ticker,Date,Split\nOTHER,2024-03-12,2\n")
+    with pytest.raises(InvalidRequest, match="It is about OTHER"):
+        import_files(store, ["a.csv", "b.csv"], ImportOptions(symbol="ACME"))
+    assert import_files(store, ["b.csv"], ImportOptions(symbol="ACME"))[0].symbols == ["ACME"]

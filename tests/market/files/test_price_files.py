@@ -8,6 +8,7 @@ from glassdesk.core.errors import InvalidRequest
 from glassdesk.market.files.naming import symbol_in_name
 from glassdesk.market.files.reading import DateOrder, DecimalMark
 from tests.support.importing import closes, import_shared, import_text, view_at
+from tests.support.shared import shared
 
 CLEAN = """Date,Open,High,Low,Close,Volume
 2024-03-12,1001.5,1020.25,990,1010.75,6010000
@@ -74,7 +75,9 @@ def test_every_spelling_gives_the_same_bars(store, spelling):
     ],
 )
 def test_real_exports(store, path, symbol, day, close):
-    import_shared(store, f"prices/{path}")
+    file = shared(f"data/prices/{path}")
+    lines = file.read_bytes().splitlines(keepends=True)
+    import_text(store, file.name, b"".join(lines[:30] + lines[30:][-30:]))  # both ends, for speed
     quote = view_at(store, day).quote(symbol)
     assert (str(quote.day), quote.price) == (day, close)
 

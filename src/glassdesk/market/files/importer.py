@@ -70,6 +70,11 @@ def _read_all(files: dict[Path, bool], options: ImportOptions) -> dict[Path, Rea
                 limit = MAX_TOTAL_CHARACTERS // 2**20
                 raise BadFile(f"With it the files pass {limit} MB. Import them in parts.")
             read_content(text, reading)
+            if reading.renamed and len(files) > 1:  # the flag was probably meant for another file
+                raise BadFile(
+                    f"It is about {reading.renamed}, but --symbol or --series says otherwise. "
+                    "To rename it, import it alone."
+                )
         except GlassdeskError as error:
             if named or not isinstance(error, UnknownKind):
                 message = f"{path}: {error.message} Nothing was stored."

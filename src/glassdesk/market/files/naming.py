@@ -50,7 +50,7 @@ class RowSymbols:
         elif self._stated and len(written_as) == 1:
             self._only = self._stated
             if self._stated not in found:
-                reading.note(f"The file says {min(written_as)}; it is stored as {self._stated}.")
+                reading.rename(min(written_as), self._stated)
 
     def of(self, text: str) -> str:
         symbol = self._only or self._known.get(text)
@@ -77,6 +77,8 @@ def symbol_for(reading: Reading) -> str:
 
 def series_for(reading: Reading, in_content: str | None = None) -> str:
     if stated := reading.options.series or in_content:
+        if in_content and in_content.upper() != stated.upper():
+            reading.rename(in_content, stated)
         return stated.upper()
     words = [word for word in _words(reading.name) if SERIES_ID.fullmatch(word)]
     if word := _only_one(words):

@@ -79,11 +79,16 @@ class Reading:
     columns: dict[str, str] = field(default_factory=dict)  # meaning → the file's heading
     skipped: dict[str, Skipped] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)  # stored, but suspect
+    renamed: str | None = None  # the symbol or series in the content, if a flag overruled it
     filer: tuple[str, str | None] | None = None  # a CIK and name still in need of a symbol
 
     def note(self, text: str) -> None:
         if text not in self.batch.notes:
             self.batch.notes.append(text)
+
+    def rename(self, written: str, stated: str) -> None:
+        self.renamed = written
+        self.note(f"The file says {written}; it is stored as {stated}.")
 
     def skip(self, reason: str, example: str) -> None:
         entry = self.skipped.setdefault(reason, Skipped(reason))

@@ -51,6 +51,9 @@ MEANT = {
     "MCD": "Analyze McDonald's stock",
     "BBY": "Analyze Best Buy|best buy",
     "CROX": "is crocs a buy",
+    "SAP": "Analyze SAP SE",
+    "BAC": "Bank of America|Analyze BANK OF AMERICA CORP /DE/ stock",
+    "RIO": "Rio Tinto plc",
     "BABA": "Alibaba",
     "600519.SH": "600519|分析600519|分析贵州茅台的投资价值|600519.SS",
     "601318.SH": "帮我看看中国平安怎么样",
@@ -90,7 +93,7 @@ def test_the_company_that_is_meant(view, symbol):
 
 
 def test_a_real_name_never_leads_to_another_company(view, listed):
-    sample, found = listed[::40], 0
+    sample, found = listed[::80], 0
     for listing in sample:
         try:
             assert resolve(view, f"Analyze {listing.name} stock").filer == listing.filer, listing

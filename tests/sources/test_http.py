@@ -106,3 +106,9 @@ def test_keys_stay_out_of_the_log(vendors, caplog):
     with caplog.at_level(logging.INFO, "httpx"):
         vendor().get(f"{vendors.url}/x", {"api_key": "key-of-the-http-test"})
     assert "api_key=[redacted]" in caplog.text
+
+
+def test_a_bad_proxy_setting_is_named(vendors, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "gopher://127.0.0.1")
+    with pytest.raises(NeedsSetting, match="ALL_PROXY"):
+        vendor().get(vendors.url)

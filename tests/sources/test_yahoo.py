@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
@@ -159,3 +160,13 @@ def test_symbols_go_back_to_yahoo_as_it_spells_them():
     for spelled in (*real, "600519.SS", "000001.SZ", "0700.HK", "BTC-USD", "^GSPC", "OCDO.L"):
         assert to_yahoo(canonical_symbol(spelled)) == spelled
     assert to_yahoo("920002.BJ") is None
+
+
+def test_a_silent_cookie_host_is_waited_for_once(vendors, fetch, monkeypatch):
+    monkeypatch.setattr("glassdesk.sources.yahoo_session._HANDSHAKE_TIMEOUT", 0.2)
+    release = threading.Event()
+    vendors.answer("/", lambda _: release.wait(10) and Answer(None))
+    vendors.serve_chart("AAPL", yahoo_reply(APPLE_CHART))
+    assert fetch(Need.PRICES, "AAPL").prices
+    release.set()
+    assert len(vendors.calls_to("/")) <= 1

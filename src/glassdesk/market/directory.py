@@ -14,7 +14,7 @@ from glassdesk.store.market_tables import bars, company_names, listings, price_s
 _AT_ONCE = 500
 _FIELDS = [listings.c[name] for name in ("symbol", "name", "exchange", "filer", "rank")]
 _LISTED = select(*_FIELDS).where(listings.c.symbol.in_(bindparam("values", expanding=True)))
-_NAMES = select(*_FIELDS, company_names.c.key).join_from(
+_NAMES: AnySelect = select(*_FIELDS, company_names.c.key).join_from(
     company_names, listings, company_names.c.symbol == listings.c.symbol
 )
 _NAMED = _NAMES.where(company_names.c.key.in_(bindparam("values", expanding=True)))

@@ -78,7 +78,9 @@ class LiveFeed:
         if not plan:
             cause = _NO_SOURCE.get(request.need, "No live source covers this.")
             return f"{cause} Add files with `glassdesk data import`."
-        if not self._is_settled(request, plan):
+        if self._is_fresh(request, plan):
+            return None
+        if not all(self._log.recent_failure(fetch) for _, fetch in plan):
             with self._lock:
                 fetching = self._fetching[plan[0][1]]
             with fetching:
@@ -117,10 +119,6 @@ class LiveFeed:
             return False
         self._log.reload(fetch)
         return True
-
-    def _is_settled(self, request: Request, plan: Plan) -> bool:
-        failures = (self._log.recent_failure(fetch) for _, fetch in plan)
-        return self._is_fresh(request, plan) or all(failures)
 
     def _is_fresh(self, request: Request, plan: Plan) -> bool:
         times = (self._log.last_success(fetch) for _, fetch in plan)

@@ -22,11 +22,12 @@ _SYMBOL = re.compile(r"[$^]?[A-Za-z0-9]+(?:[.:/=&'’-][A-Za-z0-9]+)*")
 _SYMBOL_PART = re.compile(r"(?<![A-Za-z0-9&'’])[A-Z]{2,}(?![A-Za-z0-9&])")
 _CHINESE_RUN = re.compile(rf"[A-Za-z0-9]*[{HAN}][A-Za-z0-9{HAN}]*")
 _POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
-_WITHIN_NAME = re.compile(r"[ .,/-]{0,2}")
+_WITHIN_NAME = re.compile(r"[ .,/('’-]{0,2}")
+# Part of the name before it, although SE, AG and the DE of "Corp /DE/" are tickers too.
 _LEGAL_FORM = re.compile(
-    r"(?:(?: group| companies| company| co)?,? "
-    r"(?:inc|incorporated|corp|corporation|ltd|limited|llc|plc|holdings?|& co|co(?=\.))\b\.?)+",
-    re.IGNORECASE,
+    r"(?:(?i: group| companies| company| co| public)?(?:,? (?:Co|CO|& Co|L\.?P|(?i:inc|incorporated"
+    r"|corp|corporation|ltd|limited|llc|plc|holdings?))| (?:S[AE]|A[BG]|ASA|N\.?V|S\.A|A/S))\b\.?)+"
+    r"(?: ?[/\\](?:[A-Z]{2}|ADR|NEW)\b[/\\]?)?"
 )
 _AMOUNT = re.compile(r"\s*(?:[%元块股万亿年]|(?:dollars|yuan|usd|shares of)\b)", re.IGNORECASE)
 
@@ -106,7 +107,7 @@ def _symbols(directory: Directory, text: str) -> tuple[list[Mention], dict[str, 
             if not is_amount:
                 written[start, end] = symbol
     listed = directory.symbols(set(written.values()))
-    mentions, unlisted = [], {}
+    mentions, unlisted = [], dict[str, bool]()
     for (start, end), symbol in written.items():
         spelled, entry = text[start:end], listed.get(symbol)
         kind = _symbol_kind(spelled, entry or Entry(symbol))
@@ -203,9 +204,12 @@ def _name(text: str, start: int, end: int, key: str, entries: list[Entry]) -> Me
     words, form = key.split(), _LEGAL_FORM.match(text, end)
     whole = [entry for entry in entries if entry.key == key]
     current = [entry for entry in whole if entry.own_key == key]  # before any former name
-    whole = _without_dwarfed(one_each(current or whole))
+    namesakes = one_each(current or whole)
+    whole = _without_dwarfed(namesakes)
     if whole and form:
-        return Mention(start, form.end(), Kind.CLEAR, tuple(whole))
+        written = name_words(text[start : form.end()])  # Rio Tinto plc, not Rio Tinto Ltd
+        precise = [entry for entry in namesakes if name_words(entry.name or "") == written]
+        return Mention(start, form.end(), Kind.CLEAR, tuple(precise or whole))
     if key in REQUEST_WORDS or key.isdigit() or len(key) == 1:
         return None
     may_go_on = key not in SET_PHRASES and words[-1] not in REQUEST_WORDS

@@ -33,7 +33,7 @@ REQUEST_WORDS = JARGON | frozenset(
     recently safe undervalued worse annual daily day days month months quarter quarterly term time
     today todays tomorrow week weeks year years yesterday
 
-    asset assets balance bond bonds business cash chart companies company corp debt dividend
+    asset assets balance bond bonds business cash chart companies company debt dividend
     dividends earnings equity financial financials flow forecast fund fundamental fundamentals
     future growth guidance idea inc income index industry investment investments investor investors
     margin margins market markets momentum money news outlook performance portfolio position
@@ -41,6 +41,7 @@ REQUEST_WORDS = JARGON | frozenset(
     risk risks sales sector sentiment share shareholders shares sheet stock stocks strategy symbol
     technical technicals thesis ticker trend trends valuation value volatility volume yield
 
+    co corp llc ltd plc
     bitcoin chip chips coffee copper crypto energy gas gold lithium oil silver tech technology weed
     china chinese english europe india japan usa ai
     """.split()

@@ -89,7 +89,8 @@ def _read_with_vendors(view: MarketView, text: str, *, search: bool = True) -> _
     reading = _read(view, text)
     wanted = reading.missing if reading.named or not search else _search_terms(text, reading)
     for term in wanted[:_MAX_SEARCHES]:
-        failure = view.refresh(Need.LISTINGS, term) or failure
+        not_found = view.refresh(Need.LISTINGS, term)
+        failure = failure or not_found
         reading = _read(view, text)
         if reading.named and not reading.missing:
             break

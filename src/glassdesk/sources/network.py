@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from glassdesk.core.secrets import redact
+from glassdesk.sources.failures import NeedsSetting
 
 if TYPE_CHECKING:
     import httpx
@@ -34,7 +35,13 @@ class Network:
         with self._lock:
             if self._client is None:
                 logging.getLogger("httpx").addFilter(_without_keys)
-                self._client = httpx.Client(max_redirects=5)
+                try:
+                    self._client = httpx.Client(max_redirects=5)
+                except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+                    raise NeedsSetting(
+                        f"Cannot set up HTTP ({type(error).__name__}). Check HTTPS_PROXY, "
+                        "ALL_PROXY and SSL_CERT_FILE."
+                    ) from error
             return self._client
 
     def record(self, vendor: str, *, answered: bool) -> None:

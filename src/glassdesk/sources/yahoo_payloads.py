@@ -45,7 +45,8 @@ _QUOTE_FIELDS = {
 
 def prices(symbol: str, timeframe: str, frame: Any, meta: Fields, now: datetime) -> Batch:
     """Yahoo divides the past by every later split, so `frame` must run up to today."""
-    batch, bars, later_splits = Batch(SOURCE, listings=[listing(symbol, meta)]), [], 1.0
+    batch, later_splits = Batch(SOURCE, listings=[listing(symbol, meta)]), 1.0
+    bars: list[Bar] = []  # newest first
     columns = [frame[name].tolist() for name in _COLUMNS]
     rows = list(zip(frame.index.to_pydatetime(), *columns, strict=True))
     for start, *ohlc, volume, dividend, split in reversed(rows):

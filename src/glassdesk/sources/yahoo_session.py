@@ -1,6 +1,7 @@
 """Puts yfinance's requests under our pacing, retries and limits. Importing this is slow."""
 
 import logging
+import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ from curl_cffi import CurlECode, CurlOpt, requests
 from curl_cffi.requests import exceptions
 
 from glassdesk.sources.http import BrokenReply, NoAnswer, Vendor
+from glassdesk.sources.network import MEMORY_SECONDS
 
 _DATA_HOSTS = ("query1.finance.", "query2.finance.", "nexus-finance")
 _HANDSHAKE_TIMEOUT = 4
@@ -21,6 +23,7 @@ class YahooSession(requests.Session[requests.Response]):
         super().__init__(impersonate="chrome", curl_options=size_limit)  # as yfinance sets it up
         self._vendor = vendor
         self._other_host = base_url
+        self._silent_until: dict[str, float] = {}
         yfinance.config.debug.hide_exceptions = False
         yfinance.set_tz_cache_location(str(cache_folder))
         yfinance.data.YfData.cache_get.cache_clear()  # replies that an earlier session got
@@ -31,10 +34,19 @@ class YahooSession(requests.Session[requests.Response]):
         if self._other_host:
             url = self._other_host + (url.partition(parts.netloc)[2] or "/")
         if not parts.netloc.startswith(_DATA_HOSTS) or parts.path.endswith("getcrumb"):
-            # The cookie handshake. Ad blockers often stop it, and yfinance copes with that.
-            options["timeout"] = _HANDSHAKE_TIMEOUT
-            return super().request(method, url, *args, **options)
+            return self._handshake(parts.netloc, method, url, *args, **options)
         return self._vendor.send(url, lambda: self._attempt(method, url, *args, **options))
+
+    def _handshake(self, host: str, method: Any, url: str, *args: Any, **options: Any) -> Any:
+        """Ad blockers often stop the cookie's host. yfinance copes, but would ask every time."""
+        if time.monotonic() < self._silent_until.get(host, 0):
+            raise exceptions.ConnectionError(f"{host} did not answer")
+        options["timeout"] = _HANDSHAKE_TIMEOUT
+        try:
+            return super().request(method, url, *args, **options)
+        except exceptions.Timeout:
+            self._silent_until[host] = time.monotonic() + MEMORY_SECONDS
+            raise
 
     def _attempt(self, method: Any, url: str, *args: Any, **options: Any) -> requests.Response:
         limits = self._vendor.limits

@@ -70,9 +70,13 @@ def measure(home, *flags):
     return endpoint, float(done.stderr.splitlines()[-1])
 
 
+def shared_length(one, other):
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071  by character is the point
+
+
 def repeated_share(prompts):
     repeated = sum(
-        max((len(os.path.commonprefix([prompt, other])) for other in prompts[:index]), default=0)
+        max((shared_length(prompt, other) for other in prompts[:index]), default=0)
         for index, prompt in enumerate(prompts)
     )
     return 100 * repeated / sum(map(len, prompts))

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -44,3 +45,30 @@ def store(home):
     opened = Store(home / "glassdesk.db")
     yield opened
     opened.close()
+
+
+@pytest.fixture(scope="session")
+def apple_template(tmp_path_factory):
+    from tests.support.desk import import_apple
+
+    folder = tmp_path_factory.mktemp("apple")
+    import_apple(folder)
+    return folder
+
+
+@pytest.fixture
+def apple(apple_template, home):
+    """The test's home folder, holding Apple's real prices, filings, headlines and macro data."""
+    return shutil.copytree(apple_template, home, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The configured model: a scripted endpoint that plays every role until told otherwise."""
+    from tests.support.desk import play_role
+    from tests.support.model_endpoint import ModelEndpoint
+
+    with ModelEndpoint(play_role) as endpoint:
+        monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+        monkeypatch.setenv("MODEL_NAME", "scripted")
+        yield endpoint

@@ -39,20 +39,20 @@ AREAS = (
         Signal("technicals.return_6m", -0.20, 0.20, 1),
         Signal("technicals.rsi_14", 100, 0, 0.5),
     )),
-    Area("business", "fundamentals_analyst", (0.12, 0.25, 0.35), (
+    Area("business", "fundamentals_analyst", (0.20, 0.29, 0.36), (
         Signal("financials.revenue_growth", -0.05, 0.15, 2),
         Signal("financials.eps_growth", -0.20, 0.20, 1),
         Signal("financials.operating_margin", 0, 0.25, 1),
         Signal("financials.net_margin", 0, 0.20, 1),
         Signal("financials.debt_to_equity", 2.5, 0.3, 1),
     )),
-    Area("value", "fundamentals_analyst", (0.08, 0.22, 0.37), (
+    Area("value", "fundamentals_analyst", (0.10, 0.23, 0.37), (
         Signal("valuation.pe", 40, 10, 1.5),
         Signal("valuation.fcf_yield", 0, 0.08, 1.5),
         Signal("valuation.ev_ebitda", 26, 6, 1),
         Signal("valuation.peg", 3, 0.5, 0.5),
     )),
-    Area("mood", "sentiment_analyst", (0.18, 0.10, 0.03), (
+    Area("mood", "sentiment_analyst", (0.08, 0.05, 0.02), (
         Signal("sentiment.composite", -0.4, 0.4, 1),
     )),
     Area("economy", "news_analyst", (0.10, 0.07, 0.05), (

@@ -26,18 +26,29 @@ def failure(error: GlassdeskError) -> Envelope:
 
 def jsonable(value: Any) -> Any:
     """Plain JSON values with keys masked. Decimals become numbers and NaN becomes null."""
-    if value is None or isinstance(value, bool | int):
+    kind = type(value)  # nearly everything is one of these, and payloads are large
+    if kind is str:
+        return redact(value)
+    if value is None or isinstance(value, int):
         return value
+    if kind is dict or isinstance(value, Mapping):
+        return {_key(key): jsonable(item) for key, item in value.items()}
+    if kind is list or isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    return _converted(value)
+
+
+def _key(key: Any) -> str:
+    return redact(key if type(key) is str else str(jsonable(key)))
+
+
+def _converted(value: Any) -> Any:
     if isinstance(value, Enum):
         return jsonable(value.value)
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {redact(str(jsonable(key))): jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [jsonable(item) for item in value]
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, PurePath):

@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+DEMO_SOURCE = "fictional demo market"
+
 
 class KnownFact(NamedTuple):
     tag: str

@@ -64,8 +64,11 @@ class PriceReader:
 
     def actions(self) -> list[CorporateAction]:
         rows = self._connection.execute(_ACTIONS, {"symbol": self._symbol})
+        zone = market_of(self._symbol).zone
         return [
-            CorporateAction(row.kind, row.ex_date, row.value, row.known_at, row.source)
+            CorporateAction(
+                row.kind, row.ex_date, row.value, row.known_at.astimezone(zone), row.source
+            )
             for row in rows
             if row.known_at <= self._cutoff
         ]

@@ -1,13 +1,13 @@
 """The only way to read the market. It returns nothing known after its clock."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Table, false, or_, select
+from sqlalchemy import Table, false, func, or_, select
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import MarketDataError
@@ -32,6 +32,8 @@ from glassdesk.store.database import AnyRow, AnySelect, Store
 # Store properties that the demo market sets.
 FICTIONAL_PROPERTY = "fictional"
 BENCHMARK_PROPERTY = "benchmark"
+
+Record = TypeVar("Record", KnownArticle, KnownFact, KnownFiling, KnownObservation, KnownSnapshot)
 
 
 class MarketView:
@@ -139,18 +141,24 @@ class MarketView:
         with self._prices(symbol) as reader:
             return reader.actions()
 
-    def filing_facts(self, symbol: str, tags: Collection[str]) -> list[KnownFact]:
-        """Every filed value of these tags, oldest filing first, restatements included."""
+    def filing_facts(
+        self, symbol: str, tags: Collection[str], reach: timedelta | None = None
+    ) -> list[KnownFact]:
+        """Every filed value of these tags, oldest filing first, restatements included.
+
+        `reach` leaves out periods that ended longer than that before the newest filing.
+        """
         symbol, table = canonical_symbol(symbol), tables.filing_facts
         failure = self.refresh(Need.FINANCIALS, symbol)
-        rows = self._rows(
-            self._known(table, symbol)
-            .where(table.c.filer == (self._filer(symbol) or symbol), table.c.tag.in_(list(tags)))
-            .order_by(table.c.filed, *table.primary_key)
+        query = self._known(table, symbol).where(
+            table.c.filer == (self._filer(symbol) or symbol), table.c.tag.in_(list(tags))
         )
+        if reach and (newest := self._rows(query.with_only_columns(func.max(table.c.filed)))[0][0]):
+            query = query.where(table.c.period_end >= newest - reach)
+        rows = self._rows(query.order_by(table.c.filed, *table.primary_key))
         if not rows:
             raise self._nothing(f"financial statements for {symbol}", failure, symbol)
-        return [_known_fact(*row[1:]) for row in rows]
+        return _at_exchange((_known_fact(*row[1:]) for row in rows), symbol)
 
     def filings(
         self, symbol: str, forms: Collection[str] = (), limit: int = 20
@@ -164,7 +172,7 @@ class MarketView:
         rows = self._rows(query.order_by(table.c.filed.desc(), table.c.accession).limit(limit))
         if not rows:
             raise self._nothing(f"filings for {symbol}", failure, symbol)
-        return [KnownFiling(*row[1:]) for row in rows]
+        return _at_exchange((KnownFiling(*row[1:]) for row in rows), symbol)
 
     def macro(self, series_id: str, since: date = date.min) -> list[KnownObservation]:
         """One value a period, as it stood at the clock, oldest first."""
@@ -186,7 +194,7 @@ class MarketView:
         ]
         if not known:
             raise self._nothing(f"values of the series {series_id}", failure)
-        return known
+        return _at_exchange(known)
 
     def articles(self, symbol: str = "", days: int = 14, limit: int = 200) -> list[KnownArticle]:
         """Newest first. Without a symbol, general market news."""
@@ -201,7 +209,7 @@ class MarketView:
         if not rows:
             about = f"for {symbol}" if symbol else "on the market"
             raise self._nothing(f"headlines {about} from the last {days} days", failure, symbol)
-        return [KnownArticle(*row[2:]) for row in rows]
+        return _at_exchange((KnownArticle(*row[2:]) for row in rows), symbol)
 
     def search_articles(
         self, words: Collection[str], days: int, limit: int = 500
@@ -218,7 +226,7 @@ class MarketView:
         )
         if not rows:
             raise self._nothing(f"headlines with those words from the last {days} days", None)
-        return [KnownArticle(*row[2:]) for row in rows]
+        return _at_exchange(KnownArticle(*row[2:]) for row in rows)
 
     def profile(self, symbol: str) -> KnownSnapshot:
         symbol = canonical_symbol(symbol)
@@ -242,7 +250,8 @@ class MarketView:
             .order_by(table.c.known_at.desc())
             .limit(1)
         )
-        return KnownSnapshot(rows[0].payload, rows[0].known_at, rows[0].source) if rows else None
+        found = (KnownSnapshot(row.payload, row.known_at, row.source) for row in rows)
+        return _at_exchange(found, symbol)[0] if rows else None
 
     def _streamed_quote(self, symbol: str) -> Quote | None:
         found = self._snapshot(symbol, QUOTE)
@@ -275,6 +284,12 @@ class MarketView:
             f"No {what} as of {self.now(symbol).date()}. {cause}",
             {"symbol": symbol} if symbol else {},
         )
+
+
+def _at_exchange(records: Iterable[Record], symbol: str = "") -> list[Record]:
+    """In UTC, an evening's record would seem to come from the day after the clock."""
+    zone = (market_of(symbol) if symbol else US).zone
+    return [record._replace(known_at=record.known_at.astimezone(zone)) for record in records]
 
 
 def _known_fact(

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.evidence import Evidence
-from glassdesk.core.facts import LIST, TEXT, Fact
+from glassdesk.core.facts import COUNT, LIST, TEXT, Fact
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.text import one_line
 from glassdesk.market.baskets.collect import BASKETS, collect_facts
@@ -38,6 +38,7 @@ class Dossier:
     evidence: tuple[Evidence, ...]
     price: float | None
     no_price_reason: str | None = None
+    bank: bool = False
 
     @classmethod
     def from_json(cls, payload: Mapping[str, Any]) -> "Dossier":
@@ -97,7 +98,8 @@ def gather(view: MarketView, instrument: Instrument) -> Dossier:
     evidence = tuple(replace(item, id=f"E{number}") for number, item in enumerate(items, 1))
     # Read last: on a live clock, what was just fetched must lie before it.
     as_of = view.now(instrument.symbol)
-    return Dossier(instrument, as_of, evidence, price, no_price_reason)
+    bank = bool(facts.metrics["financials"]["debt_to_equity"].parts.get("bank"))
+    return Dossier(instrument, as_of, evidence, price, no_price_reason, bank)
 
 
 def _current_price(view: MarketView, symbol: str) -> tuple[float | None, str | None]:
@@ -136,6 +138,7 @@ def _items(name: str, fact: Fact) -> Iterator[Evidence]:
     )
     if fact.unit != LIST or not fact.known:
         yield whole
+        yield from _sample_sizes(whole, fact)
         return
     for entry in fact.value:
         if name == "news.headline":
@@ -145,6 +148,17 @@ def _items(name: str, fact: Fact) -> Iterator[Evidence]:
             yield replace(whole, value=text, unit=TEXT, period_end=None, note=None)
         else:
             yield replace(whole, value=entry)
+
+
+def _sample_sizes(whole: Evidence, fact: Fact) -> Iterator[Evidence]:
+    """A missing figure has none: its reason says how little there was."""
+    basket = whole.name.partition(".")[0]
+    for name, part in fact.parts.items():
+        if fact.known and isinstance(part, Mapping) and part.get("sample_size"):
+            size = part["sample_size"]
+            yield replace(
+                whole, name=f"{basket}.{name}_sample_size", value=size, unit=COUNT, note=None
+            )
 
 
 def _headline(entry: Mapping[str, Any]) -> Evidence:

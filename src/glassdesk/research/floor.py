@@ -51,6 +51,7 @@ class Floor:
         self._from_tools: list[Evidence] = []
         self._levels: list[Evidence] = []
         self._checker = FigureChecker(dossier.evidence)
+        self._level_checker = FigureChecker(self._levels)
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -65,12 +66,14 @@ class Floor:
 
     def hear(self, wave: Sequence[tuple[Seat, Contribution]]) -> None:
         """Takes a whole wave in seat order, so that who finished first changes nothing."""
-        known = len(self._from_tools)
+        known, levels = len(self._from_tools), len(self._levels)
         for seat, said in wave:
             self._note_tool_answers(seat, said)
             self._note_levels(said.output or {})
         if len(self._from_tools) > known:
             self._checker = FigureChecker(self.evidence)
+        if len(self._levels) > levels:
+            self._level_checker = FigureChecker(self._levels)
         self.statements += [
             Statement(seat, said, self.figures_in(said.text)) for seat, said in wave
         ]
@@ -80,7 +83,7 @@ class Floor:
         if not self._levels or all(figure.verified for figure in figures):
             return figures
         # A plan's level, quoted by a colleague, is an opinion under discussion and not a claim.
-        quoted = {f.start for f in FigureChecker(self._levels).check(text) if f.verified}
+        quoted = {f.start for f in self._level_checker.check(text) if f.verified}
         return [f for f in figures if f.verified or f.start not in quoted]
 
     def _note_tool_answers(self, seat: Seat, said: Contribution) -> None:

@@ -3,8 +3,6 @@
 import re
 from functools import cache, lru_cache
 
-from glassdesk.agents.figures.numbers import either
-
 Topics = frozenset[str]
 
 # "topics: phrases". A phrase with several topics is ambiguous. Plurals need no entry.
@@ -117,25 +115,40 @@ _STOP = frozenset(
     company quarter while which their our out all now also only still growth rate price""".split()
 )
 _WORD = re.compile("[a-z]{3,}|(?=([\u4e00-\u9fff]{2}))")
+_OPENING = re.compile("[a-z]+|[^ -~]")
 _CAMEL = re.compile("(?<=[a-z])(?=[A-Z0-9])")
 
 
 @cache
-def _phrases() -> tuple[re.Pattern[str], dict[str, tuple[Topics, bool]]]:
+def _phrases() -> dict[str, list[tuple[str, Topics, bool]]]:
+    """By first word or Chinese character, longest first. One pattern of all compiles slowly."""
     table: dict[str, tuple[Topics, bool]] = {}
     for lines, firm in ((_NAMES, True), (_HINTS, False)):
         for line in lines.strip().splitlines():
             topics, _, phrases = line.partition(": ")
             table |= dict.fromkeys(phrases.split(", "), (frozenset(topics.split()), firm))
-    english = either(phrase for phrase in table if phrase.isascii())
-    chinese = either(phrase for phrase in table if not phrase.isascii())
-    return re.compile(rf"(?<![a-z])({english})s?(?![a-z])|(?=[^ -~])({chinese})"), table
+    table = {f"{phrase}s": said for phrase, said in table.items() if phrase.isascii()} | table
+    by_opening: dict[str, list[tuple[str, Topics, bool]]] = {}
+    for phrase in sorted(table, key=len, reverse=True):
+        by_opening.setdefault(_OPENING.findall(phrase)[0], []).append((phrase, *table[phrase]))
+    return by_opening
 
 
 def labels_in(lowered: str) -> list[tuple[int, int, Topics, bool]]:
     """Start, end, topics and firmness (a name, not a hint) of each phrase."""
-    pattern, table = _phrases()
-    return [(*m.span(), *table[m[1] or m[2]]) for m in pattern.finditer(lowered.replace("-", " "))]
+    text, phrases = lowered.replace("-", " "), _phrases()
+    labels: list[tuple[int, int, Topics, bool]] = []
+    for opening in _OPENING.finditer(text):
+        if opening[0] not in phrases or (labels and opening.start() < labels[-1][1]):
+            continue
+        start = opening.start()
+        for phrase, topics, firm in phrases[opening[0]]:
+            end = start + len(phrase)
+            inside_a_word = phrase.isascii() and "a" <= text[end : end + 1] <= "z"
+            if text.startswith(phrase, start) and not inside_a_word:
+                labels.append((start, end, topics, firm))
+                break
+    return labels
 
 
 def topics_in(lowered: str, firm: bool = False) -> Topics:

@@ -12,6 +12,7 @@ from glassdesk.market.demo.companies import FIRST_DAY, INDEX, LAST_DAY, SPLITS, 
 from glassdesk.market.demo.quarters import quarters_of
 from glassdesk.market.demo.snapshots import snapshots
 from glassdesk.market.ingest import ingest_batch
+from glassdesk.market.known import DEMO_SOURCE
 from glassdesk.market.price_writer import Policy
 from glassdesk.market.view import BENCHMARK_PROPERTY, FICTIONAL_PROPERTY
 from glassdesk.store import market_tables as tables
@@ -21,7 +22,6 @@ from glassdesk.store.database import Store, upsert
 DEMO_CLOCK = Clock(LAST_DAY)
 DEMO_QUERY = "Analyze Quillonix Robotics"
 DEMO_SYMBOLS = tuple(company.symbol for company in companies())
-SOURCE = "fictional demo market"
 _EXCHANGE = "Demo Exchange (fictional)"
 _DATA_TABLES = (
     tables.listings,
@@ -61,7 +61,7 @@ def _refuse_real_data(connection: Connection, store: Store) -> None:
 def _market() -> Batch:
     market = prices.market_moves(calendar_of(US).sessions(FIRST_DAY, LAST_DAY))
     batch = Batch(
-        SOURCE,
+        DEMO_SOURCE,
         prices=[PriceSeries(INDEX, prices.index_bars(market), Basis.TRADED)],
         splits=[Split(symbol, *split) for symbol, split in SPLITS.items()],
         listings=[Listing(INDEX, "Demo Market Index", _EXCHANGE, US.currency)],

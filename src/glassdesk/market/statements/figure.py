@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from glassdesk.core.facts import Fact
-from glassdesk.market.known import KnownFact
+from glassdesk.market.known import DEMO_SOURCE, KnownFact
 
 
 class Unavailable(Exception):
@@ -31,7 +31,8 @@ class Figure:
     @property
     def source(self) -> str:
         filings = sorted({(row.filed, row.form) for row in self.rows}, reverse=True)
-        return ", ".join(f"{form} filed {filed}" for filed, form in filings)
+        mark = "fictional " if any(row.source == DEMO_SOURCE for row in self.rows) else ""
+        return ", ".join(f"{mark}{form} filed {filed}" for filed, form in filings)
 
     def fact(self, unit: str, **parts: Any) -> Fact:
         # Whole amounts stay whole in JSON: 400366000000, not 400366000000.0.

@@ -142,15 +142,14 @@ class Statements:
     @cached_property
     def _by_tag(self) -> dict[str, list[KnownFact]]:
         try:
-            rows = self._view.filing_facts(self._symbol, concepts.TAGS)
+            rows = self._view.filing_facts(self._symbol, concepts.TAGS, _HISTORY)
         except MarketDataError as error:
             self._failure = error.message
             return {}
-        earliest = rows[-1].filed - _HISTORY
         by_tag = defaultdict(list)
         for row in rows:
             # A period that ends after its filing is a typing error or a forecast. Proxy
             # statements (14A, 14C) repeat net income, rounded and often at the wrong scale.
-            if earliest <= row.end <= row.filed and "14" not in row.form:
+            if row.end <= row.filed and "14" not in row.form:
                 by_tag[row.tag].append(row)
         return by_tag

@@ -12,6 +12,7 @@ ACT_AT = 0.2  # the overall score that a buy, or with a minus a sell, must reach
 LEAN_AT = 0.25  # a signal or area beyond this counts for one side
 LEAST_COVERAGE = 0.15
 SOURCE = "the desk's scoring rules"
+_NOT_FOR_BANKS = ("financials.debt_to_equity",)  # borrowing is a bank's trade
 
 
 class Signal(NamedTuple):
@@ -137,6 +138,8 @@ def _score(area: Area, term: int, dossier: Dossier) -> AreaScore | None:
     share = area.weights[term] / sum(signal.weight for signal in area.signals)
     readings, weight = [], 0.0
     for signal in area.signals:
+        if dossier.bank and signal.metric in _NOT_FOR_BANKS:
+            continue
         if measured := dossier.metric(signal.metric):
             position = (measured.value - signal.bad) / (signal.good - signal.bad)
             score = min(max(2 * position - 1, -1.0), 1.0)

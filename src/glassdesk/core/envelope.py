@@ -29,7 +29,7 @@ def jsonable(value: Any) -> Any:
     kind = type(value)  # nearly everything is one of these, and payloads are large
     if kind is str:
         return redact(value)
-    if value is None or isinstance(value, int):
+    if value is None or isinstance(value, int) or (kind is float and math.isfinite(value)):
         return value
     if kind is dict or isinstance(value, Mapping):
         return {_key(key): jsonable(item) for key, item in value.items()}

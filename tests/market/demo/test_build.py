@@ -30,7 +30,9 @@ def test_the_demo_query_finds_a_company_with_every_fact(view):
     assert instrument.fictional
     assert [name for name, fact in facts.items() if not fact.known] == []
     assert all(fact.known_at <= view.now() for fact in facts.values())
-    assert all("fictional" in facts[name].source for name in ("close", "articles", "vix"))
+    sourced = ("close", "articles", "vix", "revenue_ttm", "pe")
+    assert all("fictional" in facts[name].source for name in sourced)
+    assert all(fact.known_at.date() <= view.now().date() for fact in facts.values())
 
 
 @pytest.mark.parametrize("company", companies()[::4], ids=lambda company: company.symbol)

@@ -296,3 +296,10 @@ def test_shortening_never_splits_a_number(gap, limit):
     short = shorten(gap.join(["1,234.56"] * 200), limit)
     assert set(re.findall(r"[\d.,]+", short)) == {"1,234.56"}
     assert len(short) < limit + 30
+
+
+def test_a_format_that_is_ignored_gives_way_to_the_output_tool_and_then_the_prompt(serve, play):
+    endpoint = serve("I would buy.", "I would buy.", BUY)
+    assert play(turn(output_type=Verdict), endpoint.model()).output == Verdict(**BUY)
+    shapes = [("response_format" in body, "tools" in body) for body in endpoint.requests]
+    assert shapes == [(True, False), (False, True), (False, False)]

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.cli import data_of, error_of, run
-from tests.support.desk import script
+from tests.support.desk import plan, script
 
 pytestmark = pytest.mark.usefixtures("apple")
 APPLE = ("analyze", "AAPL", "--as-of", "2025-06-02")
@@ -49,3 +49,19 @@ def test_an_export_that_cannot_be_written_says_why(tmp_path):
         in error_of("runs", "export", "last", "--format", "md", "--out", tmp_path)["message"]
     )
     assert run("runs", "export", "last", "--format", "xls").exit_code == 2
+
+
+def test_the_verdict_names_its_action_once_in_the_readers_language(model):
+    model.script = lambda body: plan(body, summary="# 理由充分。")
+    data_of(*APPLE, "--lang", "zh", "--agents", "risk_manager")
+    text = Path(data_of("runs", "export", "last")["file"]).read_text("utf-8")
+    assert "## 买入 · 期限：3个月\n\n#### 理由充分。" in text
+
+
+def test_a_matched_figure_is_linked_unless_it_is_cited(model):
+    evidence = data_of(*APPLE, "--agents", "market")["evidence"]
+    source = next(item["id"] for item in evidence if item["name"] == "financials.revenue_ttm")
+    model.script = lambda body: f"Revenue is $400.4B.\n\nSales were $400.4B a year [{source}]."
+    shown = run(*APPLE, "--agents", "fundamentals").stdout
+    assert f"Revenue is $400.4B [{source}]." in shown
+    assert f"Sales were $400.4B a year [{source}]." in shown

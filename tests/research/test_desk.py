@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from glassdesk.app import App
+from glassdesk.research.request import Options
 from glassdesk.research.roster import ANALYSTS, RISK_ANALYSTS, ROLE_NAMES, SPECIALISTS
 from glassdesk.tools.catalogue import CATALOGUE
 from tests.support.cli import data_of, error_of, run
@@ -178,7 +180,7 @@ def test_without_a_current_price_there_is_no_verdict(model, as_of):
 
 def test_an_invented_figure_is_listed_and_colleagues_are_told(model):
     model.script = script(fundamentals_analyst="Revenue is $400.4B and the backlog is $77.7B.")
-    analysis = data_of(*APPLE)
+    analysis = data_of(*APPLE, "--agents", "fundamentals,bull")
     unverified = [(f["role"], f["text"]) for f in analysis["figures"]["unverified"]]
     assert (analysis["figures"]["verified"], unverified) == (
         1,
@@ -189,19 +191,20 @@ def test_an_invented_figure_is_listed_and_colleagues_are_told(model):
 
 def test_a_figure_in_the_decisions_reasons_is_checked(model):
     model.script = script(risk_manager=lambda body: plan(body, reasons=["Margins are 71.3%."]))
-    assert [f["text"] for f in data_of(*APPLE)["figures"]["unverified"]] == ["71.3%"]
+    figures = data_of(*APPLE, "--agents", "risk_manager")["figures"]
+    assert [f["text"] for f in figures["unverified"]] == ["71.3%"]
 
 
 def test_quoting_the_traders_stop_is_no_claim(model):
     model.script = script(safe_risk_analyst="A gap could open well under $181.15 on bad news.")
-    analysis = data_of(*APPLE)
+    analysis = data_of(*APPLE, "--agents", "trader,safe")
     assert analysis["trade_plan"]["stop"] == 181.15
     assert analysis["figures"]["unverified"] == []
 
 
 def test_an_analyst_without_evidence_invents_nothing(model):
     model.script = script(shareholder_analyst="A fund owns 8.9% of the shares.")
-    report = data_of(*APPLE)["reports"]["shareholder_analyst"]
+    report = data_of(*APPLE, "--agents", "shareholder,bull")["reports"]["shareholder_analyst"]
     assert report["status"] == "done"
     assert "No evidence" in report["text"]
     assert "8.9%" not in report["text"] + prompts_by_role(model)["bull_researcher"]
@@ -209,7 +212,8 @@ def test_an_analyst_without_evidence_invents_nothing(model):
 
 def test_an_analyst_with_neither_evidence_nor_tools_costs_no_call(model, monkeypatch):
     monkeypatch.setenv("PRODUCT_ANALYST_MCP", "false")
-    assert "No evidence" in data_of(*APPLE)["reports"]["product_analyst"]["text"]
+    reports = data_of(*APPLE, "--agents", "product")["reports"]
+    assert "No evidence" in reports["product_analyst"]["text"]
     assert "product_analyst" not in prompts_by_role(model)
 
 
@@ -220,7 +224,7 @@ def test_levels_and_conditions_that_cannot_be_right_are_left_out(model):
         {"metric": "financials.gross_margin", "comparison": "<", "level": 40},
     ]
     model.script = script(risk_manager=lambda body: plan(body, stop=250, conditions=conditions))
-    analysis = data_of(*APPLE)
+    analysis = data_of(*APPLE, "--agents", "risk_manager")
     assert (analysis["decision"]["action"], analysis["decision"]["stop"]) == ("buy", None)
     assert analysis["decision"]["conditions"] == [
         {"metric": "financials.net_margin", "comparison": "<", "level": 0.2}
@@ -230,14 +234,14 @@ def test_levels_and_conditions_that_cannot_be_right_are_left_out(model):
 
 def test_the_risk_manager_may_abstain(model):
     model.script = script(risk_manager=lambda body: plan(body, action="abstain"))
-    decision = data_of(*APPLE)["decision"]
+    decision = data_of(*APPLE, "--agents", "risk_manager")["decision"]
     assert (decision["status"], decision["action"], decision["entry"]) == ("abstained", None, None)
 
 
 def test_tools_follow_the_settings_and_none_trades(model, monkeypatch):
     monkeypatch.setenv("MARKET_ANALYST_MCP", "false")
     monkeypatch.setenv("BULL_RESEARCHER_MCP", "true")
-    data_of(*APPLE)
+    data_of(*APPLE, "--agents", "market,news,researchers")
     tools = {
         role_of(b): [t["function"]["name"] for t in b.get("tools", [])] for b in model.requests
     }
@@ -260,7 +264,7 @@ def test_a_tools_answer_becomes_evidence(model):
         return tool_call("get_stock_price", {"symbol": "SPY"})
 
     model.script = script(market_analyst=look_up)
-    analysis = data_of(*APPLE)
+    analysis = data_of(*APPLE, "--agents", "market")
     turn = next(t for t in analysis["transcript"] if t["role"] == "market_analyst")
     assert [figure["evidence_id"] for figure in turn["figures"]] == ["T1"]
     assert analysis["evidence"][-1]["value"]["price"] == pytest.approx(close)
@@ -294,3 +298,26 @@ def test_outside_servers_are_off_in_the_past(model, tmp_path):
     analysis = data_of(*APPLE, "--agents", "market")
     assert {tool["function"]["name"] for tool in model.requests[0]["tools"]} <= set(CATALOGUE)
     assert any("Outside MCP servers are off" in warning for warning in analysis["warnings"])
+
+
+def test_a_hollow_decision_is_pointed_out(model):
+    never = [{"metric": "valuation.price", "comparison": "<", "level": 0.05}]
+    model.script = lambda body: plan(body, reasons=[], conditions=never)
+    analysis = data_of(*APPLE, "--agents", "risk_manager")
+    assert analysis["decision"]["conditions"] == []
+    left_out, no_reason, no_condition = analysis["warnings"]
+    assert "valuation.price < 0.05" in left_out
+    assert "no reason" in no_reason
+    assert "no condition" in no_condition
+
+
+def test_a_date_that_has_not_passed_gives_a_live_run_and_says_so():
+    analysis = data_of("analyze", "AAPL", "--as-of", "2199-01-01", "--agents", "market")
+    assert "2199-01-01 has not passed yet" in analysis["warnings"][0]
+    assert App().runs.get("last").inputs["request"]["as_of"] is None
+
+
+def test_the_flag_outranks_a_horizon_in_the_query():
+    query = "Apple for the next two years"
+    assert App().analysis_request(query, Options()).horizon_days == 730
+    assert App().analysis_request(query, Options(horizon="2w")).horizon_days == 14

@@ -1,7 +1,9 @@
 import pytest
 
 from glassdesk.core.errors import UsageError
-from glassdesk.research.options import horizon_days, parse_language, parse_roles
+from glassdesk.research.options import horizon_days, horizon_in, parse_language, parse_roles
+from glassdesk.research.wording.phrases import Phrases
+from glassdesk.research.wording.plans import span
 
 
 @pytest.mark.parametrize(
@@ -16,6 +18,9 @@ from glassdesk.research.options import horizon_days, parse_language, parse_roles
         ("long-term", 730),
         ("３个月", 91),
         ("两周", 14),
+        ("3-6 months", 182),
+        ("one to two years", 730),
+        ("6-month", 182),
     ],
 )
 def test_horizons(typed, days):
@@ -48,3 +53,25 @@ def test_roles_come_back_in_speaking_order():
 def test_a_misspelt_role_gets_a_suggestion():
     with pytest.raises(UsageError, match="Did you mean market_analyst"):
         parse_roles(["market_analist"])
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("Should I buy Apple for the next 2 years?", "2 years"),
+        ("NVDA over the coming quarter", "quarter"),
+        ("Tesla on a six-month horizon", "six-month"),
+        ("苹果未来两年值得持有吗", "两年"),
+        ("How did Apple do over the last 2 years?", None),
+        ("Apple against its 200-day average", None),
+        ("Apple for the next 500 years", None),
+    ],
+)
+def test_a_query_may_name_its_horizon(query, found):
+    assert horizon_in(query) == found
+
+
+def test_a_horizon_is_worded_in_the_largest_unit_that_fits():
+    assert [span(days, Phrases("en")) for days in (1, 10, 14, 91, 365, 548)] == [
+        *("1 day", "10 days", "2 weeks", "3 months", "1 year", "18 months")
+    ]

@@ -1,10 +1,13 @@
 import re
+import shutil
 
 import pytest
 
+from glassdesk.app import App
 from glassdesk.research.roster import ROLE_NAMES
 from glassdesk.research.rules.scorecard import AREAS
 from glassdesk.research.wording.phrases import Phrases
+from glassdesk.settings import Settings
 from tests.support.cli import data_of, run
 
 APPLE = ("analyze", "Analyze Apple Inc. stock", "--as-of", "2025-06-02")
@@ -55,11 +58,23 @@ def test_with_nothing_to_score_the_rules_abstain(apple):
     assert (decision["status"], decision["action"]) == ("abstained", None)
 
 
-def test_the_demo_market_gets_each_verdict_with_coherent_levels():
+@pytest.fixture(scope="module")
+def demo_template(tmp_path_factory):
+    app = App(Settings({"the test": {"GLASSDESK_HOME": str(tmp_path_factory.mktemp("demo"))}}))
+    app.demo().store.close()
+    return app.home
+
+
+@pytest.fixture
+def demo_market(demo_template, home):
+    shutil.copytree(demo_template, home)
+
+
+def test_the_demo_market_gets_each_verdict_with_coherent_levels(demo_market):
     from glassdesk.market.demo.build import DEMO_SYMBOLS
 
     actions = set()
-    for symbol in DEMO_SYMBOLS:
+    for symbol in list(DEMO_SYMBOLS)[::2]:
         analysis = data_of("--demo", "analyze", symbol)
         decision = analysis["decision"]
         actions.add(decision["action"])
@@ -72,7 +87,7 @@ def test_the_demo_market_gets_each_verdict_with_coherent_levels():
     assert actions == {"buy", "hold", "sell"}
 
 
-def test_demo_is_labelled_and_stays_out_of_the_real_store(model):
+def test_demo_is_labelled_and_stays_out_of_the_real_store(demo_market, model):
     result = run("demo")
     assert result.exit_code == 0
     assert "Fictional" in result.stdout

@@ -76,6 +76,7 @@ def test_cancel_stops_a_run_in_another_process(stuck):
     assert data_of("runs", "cancel", run_id)["status"] == "cancelled"
     out, _ = process.communicate(timeout=60)
     assert json.loads(out)["error"]["data"]["status"] == "cancelled"
+    assert "Not finished" in run("runs", "show", run_id).stdout
 
 
 def test_max_cost_stops_and_resume_pays_nothing_twice(model, monkeypatch):
@@ -86,6 +87,7 @@ def test_max_cost_stops_and_resume_pays_nothing_twice(model, monkeypatch):
     assert 0 < len(model.requests) < 15
     analysis = data_of("runs", "resume", error["data"]["run_id"])
     assert calls(model) == Counter(ROLE_NAMES)
+    assert "The cost limit of $0.05 was lifted" in analysis["warnings"][0]
     usage = analysis["usage"]
     assert usage["cost_usd"] == pytest.approx(
         (usage["input_tokens"] + usage["output_tokens"]) / 1e5
@@ -114,14 +116,14 @@ def test_resume_after_an_outage_asks_the_analysts_again(model):
 
 def test_a_resumed_run_keeps_its_evidence_when_the_store_changes(model, tmp_path):
     model.script = script(company_overview_analyst=http_error(401, "bad key"))
-    error_of(*APPLE)
+    error_of(*APPLE, "--agents", "overview,news")
     late = {"ticker": "AAPL", "published": "2025-06-02T12:00:00Z", "headline": "Apple late arrival"}
     (tmp_path / "news.jsonl").write_text(json.dumps(late))
     data_of("data", "import", "news.jsonl")
     model.script = play_role
     data_of("runs", "resume", "last")
     assert "late arrival" not in prompts_by_role(model)["news_analyst"]
-    data_of(*APPLE)
+    data_of(*APPLE, "--agents", "news")
     assert "late arrival" in prompts_by_role(model)["news_analyst"]
 
 
@@ -142,10 +144,24 @@ def test_runs_are_listed_newest_first():
         (second, "analysis", "completed"),
         (first, "analysis", "completed"),
     ]
-    assert second in run("runs", "list").stdout
+    row = next(line for line in run("runs", "list").stdout.splitlines() if second in line)
+    assert row.split()[3:6] == ["AAPL", "2025-06-02", "rules"]
     assert error_of("runs", "cancel", first)["code"] == "invalid_request"
 
 
 @pytest.mark.parametrize("typed", ["0123456789ab", "../../etc", "%", ""])
 def test_an_unknown_run_is_named(typed):
     assert error_of("runs", "show", typed)["code"] == "not_found"
+
+
+def test_a_limit_that_cannot_be_kept_holds_until_it_is_lifted(model):
+    assert "--no-max-cost" in error_of(*APPLE, "--agents", "market", "--max-cost", 1)["message"]
+    assert error_of("runs", "resume", "last")["code"] == "model_error"
+    assert model.requests == []
+    assert data_of("runs", "resume", "last", "--no-max-cost")["status"] == "completed"
+
+
+def test_a_completed_run_leaves_no_lock_file(home):
+    data_of(*APPLE, "--agents", "market")
+    data_of("runs", "resume", "last")
+    assert list((home / "locks").iterdir()) == []

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from glassdesk.agents.choice import ModelChoice
 from glassdesk.agents.prompt import MAX_RESULT_CHARS, OUTPUT_TOOL, Prompt, Style, shorten
 from glassdesk.agents.recorded import RecordedTurn
-from glassdesk.agents.replies import Unreadable, has_unread_tool_call, typed_output
+from glassdesk.agents.replies import NotJson, Unreadable, has_unread_tool_call, typed_output
 from glassdesk.agents.turns import Reply, ToolCall, Turn, TurnFailed
 from glassdesk.agents.wire import Completion, Exchange, Feature, Invocation
 from glassdesk.core.text import one_line
@@ -124,7 +124,7 @@ class Conversation:
         try:
             return self._reply(*typed_output(completion.text, output_type))
         except Unreadable as error:
-            problem = str(error)
+            problem, format_ignored = str(error), isinstance(error, NotJson)
         if offered_tools:  # done with its tools; now hold it to the type
             self._prompt.tools_closed = True
             self._correct(completion, "Now give that answer in the format asked for.")
@@ -132,10 +132,10 @@ class Conversation:
         if completion.finish == "length":
             self._make_room(completion)
             problem = "it was cut off, so keep it shorter"
-        elif not completion.text:  # how some servers answer a format that they cannot keep
+        elif format_ignored:  # a server that cannot keep a format may not say so
             features = self._prompt.request(self._style).features
             self._style = self._style.without(*features & {Feature.SCHEMA, Feature.OUTPUT_TOOL})
-            problem = "it was empty"
+            problem = problem if completion.text else "it was empty"
         self._reject(completion, problem)
         return None
 

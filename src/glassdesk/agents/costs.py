@@ -103,13 +103,13 @@ class Budget:
         ):
             return ModelUnusable(
                 f"The price of {model.label} is unknown, so a cost limit cannot be kept. Set "
-                f"{PRICE_SETTINGS} (US dollars per million tokens), or run without the limit.",
+                f"{PRICE_SETTINGS} (US dollars per million tokens), or resume with --no-max-cost.",
                 {"setting": "MODEL_INPUT_PRICE"},
             )
         if self._spent is None:
             return ModelUnusable(
                 "This run has a model call of unknown cost (no price, or no token counts from "
-                "the server), so a cost limit cannot be kept. Resume it without the limit."
+                "the server), so a cost limit cannot be kept. Resume it with --no-max-cost."
             )
         if round(self._spent, 8) >= self._max_cost:
             return BudgetSpent(

@@ -22,6 +22,10 @@ class Unreadable(ValueError):
     """Its message tells the model what to correct."""
 
 
+class NotJson(Unreadable):
+    """A server that kept to the requested format could not have sent this."""
+
+
 def visible_text(text: str) -> str:
     """Some templates open the reasoning block themselves, and a cut-off reply never closes it."""
     *closed, rest = _CLOSE.split(text)
@@ -41,7 +45,7 @@ def json_object(text: str) -> dict[str, Any]:
     candidates = [text] if text.startswith("{") else _FENCED.findall(text)
     candidates = candidates or _OWN_LINES.findall(text)
     if len(candidates) != 1:
-        raise Unreadable("expected exactly one JSON object")
+        raise NotJson("expected exactly one JSON object")
     try:
         found: dict[str, Any] = json.loads(candidates[0], strict=False)
     except (ValueError, RecursionError) as error:

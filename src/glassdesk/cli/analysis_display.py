@@ -71,8 +71,8 @@ class LiveProgress(Watcher):
         grid = Table.grid(padding=(0, 1))
         if not self._titles:
             grid.add_row(self._spinner, Text("Gathering the evidence"))
-        for seat, title in self._titles.items():
-            progress = self._latest.get(seat)
+        for seat in self._rows():
+            title, progress = self._titles[seat], self._latest.get(seat)
             if progress is None:
                 grid.add_row(Text("·", "dim"), Text(title, "dim"))
             else:
@@ -81,6 +81,12 @@ class LiveProgress(Watcher):
                 )
                 grid.add_row(mark, Text(title), Text(self._timing(seat), "dim"))
         return grid
+
+    def _rows(self) -> list[Seat]:
+        """Each role's latest turn, so that a long debate still fits a small terminal."""
+        seats = list(self._titles)
+        shown = {seat.role: seat for seat in seats if seat.round == 1 or seat in self._latest}
+        return list(shown.values())
 
     def _timing(self, seat: Seat) -> str:
         if seat not in self._began:

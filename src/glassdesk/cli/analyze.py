@@ -1,8 +1,10 @@
 """`glassdesk analyze`."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,8 @@ from glassdesk.cli.playing import play, show_everything, show_verdict
 from glassdesk.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from glassdesk.app import App
+    from glassdesk.research.request import AnalysisRequest
     from glassdesk.research.result import Analysis
 
 Model = Annotated[
@@ -26,6 +30,7 @@ MaxCost = Annotated[
     float | None,
     typer.Option(metavar="USD", help="Stop, ready to resume, once the run has cost this much."),
 ]
+_PROMPT = "analyze> "
 _QUIT_WORDS = {"quit", "exit", "q", "退出"}
 
 
@@ -62,7 +67,7 @@ def analyze(
     Example: glassdesk analyze "Analyze Apple Inc. stock" --as-of 2025-06-02
     """
 
-    def run(text: str) -> "Analysis":
+    def request_for(app: "App", text: str) -> "AnalysisRequest":
         from glassdesk.research.request import Options
 
         options = Options(
@@ -78,8 +83,11 @@ def analyze(
             max_cost=max_cost,
             mcp_config=mcp_config,
         )
+        return app.analysis_request(text, options)
+
+    def run(text: str) -> "Analysis":
         app = open_app()
-        start = partial(app.research.analyze, app.analysis_request(text, options))
+        start = partial(app.research.analyze, request_for(app, text))
         return play(app.research, start, as_json=as_json)
 
     def respond(text: str) -> None:
@@ -90,12 +98,14 @@ def analyze(
     elif as_json:
         fail(as_json, UsageError("--json answers once, so it needs a query: analyze AAPL --json"))
     else:
+        # A wrong flag would fail every query, so it is reported before the first is typed.
+        answer(False, lambda: request_for(open_app(), "any company"), lambda _: None)
         _prompt_in_a_loop(respond)
 
 
 def _pairs(typed: list[str]) -> dict[str, str]:
     pairs = {name: model for name, _, model in (text.partition("=") for text in typed)}
-    if not all(pairs.values()):
+    if not all(name.strip() and model.strip() for name, model in pairs.items()):
         raise UsageError("Write --role-model as ROLE=MODEL, such as risk_manager=gpt-5.")
     return pairs
 
@@ -103,9 +113,14 @@ def _pairs(typed: list[str]) -> dict[str, str]:
 def _prompt_in_a_loop(respond: Callable[[str], None]) -> None:
     prompts = console(stderr=True)
     prompts.print("Name a company, or ask about one. Type quit to leave.")
+    read = partial(prompts.input, _PROMPT)
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        with suppress(ImportError):  # Windows has none, and its console edits lines by itself
+            import_module("readline")
+        read = partial(input, _PROMPT)
     while True:
         try:
-            text = prompts.input("analyze> ").strip()
+            text = read().strip()
         except (EOFError, KeyboardInterrupt):
             return
         if text.lower() in _QUIT_WORDS:

@@ -21,12 +21,21 @@ if TYPE_CHECKING:
 
 IN_DEMO = ContextVar("in_demo", default=False)
 
+
+def _not_blank(typed: str | None) -> str | None:
+    """A script's unset variable must not turn a run on the past into one on the present."""
+    if typed is not None and not typed.strip():
+        raise typer.BadParameter("it is empty. Write a date such as 2025-06-02, or leave it out.")
+    return typed
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Answer with one JSON document.")]
 AsOf = Annotated[
     str | None,
     typer.Option(
         "--as-of",
         metavar="DATE",
+        callback=_not_blank,
         help="See only what was known by the end of this day, or by this time.",
     ),
 ]

@@ -1,6 +1,7 @@
 """`glassdesk runs`: list, read, resume, replay, cancel and export."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 from glassdesk.cli.analyze import MaxCost
 from glassdesk.cli.output import AsJson, answer, console, open_app, table
 from glassdesk.cli.playing import play, show_everything, show_verdict
+from glassdesk.core.errors import UsageError
 from glassdesk.core.text import printable
 
 commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
@@ -39,20 +41,29 @@ def show(run_id: RunId, as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def resume(run_id: RunId, max_cost: MaxCost = None, as_json: AsJson = False) -> None:
+def resume(
+    run_id: RunId,
+    max_cost: MaxCost = None,
+    uncapped: Annotated[
+        bool, typer.Option("--no-max-cost", help="Lift the run's cost limit.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Finish a run that stopped, failed or was killed. Finished model calls are not repeated.
 
     A run that --max-cost stopped goes on without a cap, unless you give a new one.
     """
 
     def work() -> object:
+        from glassdesk.research.service import NO_CAP
         from glassdesk.wiring.research import check_max_cost
 
         check_max_cost(max_cost)
+        if uncapped and max_cost is not None:
+            raise UsageError("Give --max-cost or --no-max-cost, not both.")
         research = open_app().research
-        return play(
-            research, lambda watcher: research.resume(run_id, max_cost, watcher), as_json=as_json
-        )
+        start = partial(research.resume, run_id, NO_CAP if uncapped else max_cost)
+        return play(research, start, as_json=as_json)
 
     answer(as_json, work, show_verdict)
 
@@ -117,7 +128,9 @@ def _show_list(data: dict[str, Any]) -> None:
         console().print("No runs yet. Start one with `glassdesk analyze AAPL`.")
         return
     listing = table("Run", "Started", "Subject", "As of", "Model", "Status", "Verdict")
-    listing.columns[0].no_wrap = True
+    listing.collapse_padding, listing.pad_edge, listing.show_edge = True, False, False
+    for column in listing.columns:
+        column.no_wrap = column.header not in ("Subject", "Model")
     for run in data["runs"]:
         listing.add_row(
             run["run_id"],

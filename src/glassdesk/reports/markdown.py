@@ -10,7 +10,7 @@ from glassdesk.core.text import one_line, printable
 from glassdesk.research import roster
 from glassdesk.research.result import Analysis
 from glassdesk.research.wording.phrases import Phrases
-from glassdesk.research.wording.plans import bullets, paragraphs
+from glassdesk.research.wording.plans import bullets, lead, paragraphs, span
 
 # Raw HTML, images and links from a model or a headline would run or load in a viewer.
 _ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=!)\[|(?<=\])[(:]")
@@ -127,25 +127,40 @@ def _decision(analysis: Analysis, say: Phrases) -> str:
     decision = analysis["decision"]
     turn = next((t for t in analysis["transcript"] if t["role"] == roster.RISK_MANAGER), None)
     if decision["status"] == "decided" and turn:
-        horizon = say("term.pair", name=say("term.horizon"), value=decision["horizon"])
-        action = say(f"term.{decision['action']}")
-        return paragraphs(f"## {action} · {horizon}", _spoken(turn, say))
-    heading = say("report.failed" if decision["status"] == "failed" else "term.abstain")
+        horizon = say(
+            "term.pair", name=say("term.horizon"), value=span(decision["horizon_days"], say)
+        )
+        heading = " · ".join((say(f"term.{decision['action']}"), horizon))
+    elif decision["status"] == "abstained":
+        heading = say("term.abstain")
+    else:
+        heading = say("report.failed" if analysis["status"] == "failed" else "report.unfinished")
     if turn and turn["status"] == "done":
-        return paragraphs(f"## {heading}", _spoken(turn, say))
+        in_heading = lead(decision["action"] or "abstain", say)
+        return paragraphs(f"## {heading}", _spoken(turn, say, without=in_heading))
     return paragraphs(f"## {heading}", decision["summary"])
 
 
-def _spoken(turn: Mapping[str, Any], say: Phrases) -> str:
+def _spoken(turn: Mapping[str, Any], say: Phrases, without: str = "") -> str:
     if turn["status"] == "failed":
         return f"*{say('report.role_failed', error=one_line(turn['error']))}*"
+    text = _annotated(turn, say).removeprefix(without)
+    # A speaker's headings sit below its name, and its open code fence must not swallow the rest.
+    return _FENCE.sub(r"\\\1", _HEADING.sub("####", text))
+
+
+def _annotated(turn: Mapping[str, Any], say: Phrases) -> str:
+    """Each figure is followed by a warning, or by its evidence unless the line cites that."""
     text, pieces, done = turn["text"], [], 0
     for figure in turn["figures"]:
-        if figure["evidence_id"] is None:
-            pieces += [text[done : figure["end"]], f" ⚠({say('report.unverified')})"]
-            done = figure["end"]
-    # A speaker's headings sit below its name, and its open code fence must not swallow the rest.
-    return _FENCE.sub(r"\\\1", _HEADING.sub("####", "".join([*pieces, text[done:]])))
+        end, source = figure["end"], figure["evidence_id"]
+        pieces.append(text[done:end])
+        done = end
+        if source is None:
+            pieces.append(f" ⚠({say('report.unverified')})")
+        elif not re.search(rf"\b{re.escape(source)}\b", text[end:].partition("\n")[0], re.ASCII):
+            pieces.append(f" [{source}]")
+    return "".join([*pieces, text[done:]])
 
 
 def _evidence(analysis: Analysis, say: Phrases) -> str:

@@ -62,8 +62,15 @@ _NUMBER_WORDS = {
     )
     for number, word in enumerate(words, 1)
 }
-_HORIZON = re.compile(
-    rf"(\d{{1,5}}(?:\.\d)?|{'|'.join(_NUMBER_WORDS)})?[ -]?({'|'.join(_UNIT_DAYS)})s?"
+_COUNT = rf"\d{{1,5}}(?:\.\d)?|{'|'.join(_NUMBER_WORDS)}"
+_HORIZON = re.compile(rf"({_COUNT})?[ -]?({'|'.join(_UNIT_DAYS)})s?")
+_RANGE_START = re.compile(rf"^(?:{_COUNT}) ?(?:[-–~到至]|to) ?(?={_COUNT})")
+_SPAN = rf"(?:{_COUNT})[ -](?:day|week|month|quarter|year)s?"
+_HORIZON_IN_QUERY = re.compile(
+    rf"\b(?:for|over|in) the (?:next|coming) ({_SPAN}|week|month|quarter|year)\b(?!'|’)"
+    rf"|\b({_SPAN}) (?:horizon|outlook|view)\b"
+    rf"|未来((?:{_COUNT})(?:天|周|个月|年)|半年)",
+    re.IGNORECASE,
 )
 
 _ROLE_ALIASES = {
@@ -102,8 +109,22 @@ def parse_language(typed: str | None, query: str) -> str:
     return code
 
 
+def horizon_in(query: str) -> str | None:
+    """A span that the question plainly looks ahead to, as in "for the next two years"."""
+    match = _HORIZON_IN_QUERY.search(query)
+    if match is None:
+        return None
+    span = next(filter(None, match.groups()))
+    try:
+        horizon_days(span)
+    except UsageError:  # the person gave no --horizon, so must not be told that it is wrong
+        return None
+    return span
+
+
 def horizon_days(typed: str) -> int:
     text = re.sub("[ _-]?term$", "", unicodedata.normalize("NFKC", typed[:60]).strip().lower())
+    text = _RANGE_START.sub("", text)  # of "3-6 months", the far end counts
     days = _NAMED_HORIZONS.get(text, 0)
     if not days and (match := _HORIZON.fullmatch(text)) and (match[1] or match[2]):
         count = _NUMBER_WORDS.get(match[1]) or float(match[1] or 1)

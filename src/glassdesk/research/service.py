@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,6 +13,8 @@ from glassdesk.agents.turns import BudgetSpent
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError
+from glassdesk.core.instruments import Instrument
+from glassdesk.core.markets import Market
 from glassdesk.market.resolve import resolve
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
@@ -29,6 +32,7 @@ from glassdesk.store.runs import Run, Runs, Status
 from glassdesk.tools.definition import ToolContext
 
 KIND = "analysis"
+NO_CAP = math.inf
 CANCEL_POLL_SECONDS = 0.5
 # Outside servers describe today, so a live run that is resumed later than this goes without.
 OUTSIDE_SERVERS_EXPIRE = timedelta(hours=1)
@@ -64,7 +68,11 @@ class Research:
         """A run that has started always returns, with its status and error in the analysis."""
         models = self._models(request)
         servers = self._servers(request)
-        dossier = await asyncio.to_thread(self._gather, request, may_use_outside=bool(servers))
+        instrument = await asyncio.to_thread(self._resolve, request)
+        request = _live_unless_past(request, instrument.market)
+        dossier = await asyncio.to_thread(
+            self._gather, request, instrument, may_use_outside=bool(servers)
+        )
         inputs = {"request": request, "dossier": dossier, "prompts": roster.prompt_version()}
         summary = {
             "symbol": dossier.instrument.symbol,
@@ -77,7 +85,7 @@ class Research:
     async def resume(
         self, run_id: str, max_cost: float | None = None, watcher: Watcher | None = None
     ) -> Analysis:
-        """The run keeps its cap, unless that is what stopped it or `max_cost` sets another."""
+        """The run keeps its cap, unless that stopped it or `max_cost` sets another (or NO_CAP)."""
         with self.runs.hold(run_id := self.runs.get(run_id).run_id):
             run = self.runs.get(run_id)
             if run.status == "completed":
@@ -85,8 +93,10 @@ class Research:
             request = _request_of(run)
             models, servers = self._models(request), self._servers(request)
             stopped_by = ((run.result or {}).get("error") or {}).get("code")
-            if max_cost is not None or stopped_by == BudgetSpent.code:
-                request = request.model_copy(update={"max_cost": max_cost})
+            if max_cost is None and stopped_by == BudgetSpent.code:
+                max_cost = NO_CAP
+            if max_cost is not None:
+                request = _with_cap(request, max_cost)
             inputs = run.inputs | {"request": request}
             self.runs.update(run_id, status="running", result=None, inputs=inputs)
             return await self._play(self.runs.get(run_id), models, servers, watcher or Watcher())
@@ -122,9 +132,13 @@ class Research:
         wanted = any(request.model_of(name) != RULES for name in callers)
         return load_mcp_config(request.mcp_config) if wanted and request.mcp_config else ()
 
-    def _gather(self, request: AnalysisRequest, *, may_use_outside: bool) -> Dossier:
+    def _resolve(self, request: AnalysisRequest) -> Instrument:
+        return resolve(self.view_at(Clock.parse(request.as_of)), request.query)
+
+    def _gather(
+        self, request: AnalysisRequest, instrument: Instrument, *, may_use_outside: bool
+    ) -> Dossier:
         view = self.view_at(Clock.parse(request.as_of))
-        instrument = resolve(view, request.query)
         if view.clock.pinned:
             view = view.fixed(instrument.market)
         dossier = gather(view, instrument)
@@ -198,6 +212,24 @@ class Research:
         analysis = assemble(floor, journal, status, error and failure(error)["error"])
         self.runs.update(run.run_id, status=status, result=analysis, summary=summary_of(analysis))
         return analysis
+
+
+def _live_unless_past(request: AnalysisRequest, market: Market) -> AnalysisRequest:
+    """A pin that real time has not reached would only hide what the run is about to fetch."""
+    real = utc_now()
+    if request.as_of is None or Clock.parse(request.as_of).now(market) < real:
+        return request
+    note = f"{request.as_of} has not passed yet, so the run is as of the present."
+    return request.model_copy(update={"as_of": None, "notes": (*request.notes, note)})
+
+
+def _with_cap(request: AnalysisRequest, max_cost: float) -> AnalysisRequest:
+    if max_cost != NO_CAP:
+        return request.model_copy(update={"max_cost": max_cost})
+    if request.max_cost is None:
+        return request
+    note = f"The cost limit of ${request.max_cost:g} was lifted when the run was resumed."
+    return request.model_copy(update={"max_cost": None, "notes": (*request.notes, note)})
 
 
 def _request_of(run: Run) -> AnalysisRequest:

@@ -23,7 +23,18 @@ def vet(output: Typed, dossier: Dossier) -> tuple[Typed, list[str]]:
     if isinstance(output, Verdict):
         tested = (_testable(condition, dossier, notes) for condition in output.conditions)
         changes["conditions"] = [condition for condition in tested if condition]
+        if output.action != "abstain":
+            notes += _omissions(output, changes["conditions"])
     return output.model_copy(update=changes), notes
+
+
+def _omissions(verdict: Verdict, conditions: list[Condition]) -> list[str]:
+    given = {"reason": any(verdict.reasons), "condition that could overturn it": conditions}
+    return [f"The decision has no {what}." for what, present in given.items() if not present]
+
+
+def _is_near(level: float, price: float) -> bool:
+    return price / MAX_LEVEL_RATIO < level < price * MAX_LEVEL_RATIO
 
 
 def _sound_levels(plan: dict[str, Any], price: float, notes: list[str]) -> dict[str, Any]:
@@ -41,7 +52,7 @@ def _sound_levels(plan: dict[str, Any], price: float, notes: list[str]) -> dict[
         level = levels[name]
         if level is None:
             continue
-        if not price / MAX_LEVEL_RATIO < level < price * MAX_LEVEL_RATIO:
+        if not _is_near(level, price):
             drop(name, f"the price is {price:,.2f}")
         elif (level - anchor) * side <= 0:
             drop(name, f"for a {plan['action']} it is on the wrong side of {anchor:,.2f}")
@@ -55,6 +66,8 @@ def _testable(condition: Condition, dossier: Dossier, notes: list[str]) -> Condi
         notes.append(f"Left out the condition {written}: the evidence has no such figure.")
     elif measured.unit == RATIO and abs(condition.level) > max(2, 10 * abs(measured.value)):
         notes.append(f"Left out the condition {written}: the metric is a fraction, not a percent.")
+    elif measured.name == "valuation.price" and not _is_near(condition.level, measured.value):
+        notes.append(f"Left out the condition {written}: the price is {measured.value:,.2f}.")
     else:
         if condition.holds(measured.value):
             notes.append(f"The condition {written} is met already, at {measured.value:g}.")

@@ -3,9 +3,10 @@
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
@@ -67,6 +68,10 @@ class Runs:
             yield
         finally:
             lock.release()
+        # Two processes may lock a deleted file and its successor, so only a completed run's goes.
+        if self.status(run_id) == "completed":
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
 
     def update(self, run_id: str, **values: object) -> None:
         with self._store.write() as connection:

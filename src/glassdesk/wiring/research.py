@@ -7,7 +7,13 @@ from glassdesk.agents.choice import choose_model
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import UsageError
 from glassdesk.core.text import printable
-from glassdesk.research.options import DEFAULT_HORIZON, horizon_days, parse_language, parse_roles
+from glassdesk.research.options import (
+    DEFAULT_HORIZON,
+    horizon_days,
+    horizon_in,
+    parse_language,
+    parse_roles,
+)
 from glassdesk.research.request import MAX_QUERY_LENGTH, MAX_ROUNDS, AnalysisRequest, Options
 from glassdesk.research.roster import ANALYSTS, ROLE_NAMES
 from glassdesk.settings import Settings
@@ -22,7 +28,7 @@ def analysis_request(
     if not 0 < len(query) <= MAX_QUERY_LENGTH:
         raise UsageError(f"Name a company, in at most {MAX_QUERY_LENGTH:,} characters.")
     check_max_cost(options.max_cost)
-    horizon = " ".join((options.horizon or DEFAULT_HORIZON).split())
+    horizon = " ".join((options.horizon or horizon_in(query) or DEFAULT_HORIZON).split())
     model = choose_model(options.model, settings.text)
     request = AnalysisRequest(
         query=query,

@@ -9,6 +9,7 @@ from glassdesk.core.text import one_line
 from glassdesk.research.wording.phrases import Phrases
 
 Plan = Mapping[str, Any]
+_UNIT_DAYS = {"year": 365, "month": 365 / 12, "week": 7, "day": 1}
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -19,11 +20,25 @@ def paragraphs(*parts: str | None) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
+def lead(action: str, say: Phrases) -> str:
+    """The words that a plan's text starts with."""
+    return say("term.pair", name=f"**{say(f'term.{action}')}**", value="")
+
+
+def span(days: int, say: Phrases) -> str:
+    """A horizon in the reader's language, in the largest unit that fits it exactly."""
+    unit, count = next(
+        (unit, count)
+        for unit, length in _UNIT_DAYS.items()
+        if round((count := round(days / length)) * length) == days
+    )
+    return say(f"term.{unit}" if count == 1 else f"term.{unit}s", count=count)
+
+
 def argument(plan: Plan, say: Phrases) -> str:
     """The part that makes claims, and so goes through the figure check."""
-    action = say(f"term.{plan['action']}")
     return paragraphs(
-        say("term.pair", name=f"**{action}**", value=plan["summary"]),
+        lead(plan["action"], say) + plan["summary"],
         *(titled(say(f"term.{name}"), plan.get(name) or ()) for name in ("reasons", "risks")),
     )
 
@@ -38,8 +53,6 @@ def terms(plan: Plan, currency: str | None, say: Phrases) -> dict[str, str]:
     shown = {}
     if plan.get("confidence") is not None:
         shown[say("term.confidence")] = f"{plan['confidence']:.0%}"
-    if plan.get("horizon"):
-        shown[say("term.horizon")] = plan["horizon"]
     if plan.get("size") is not None:
         shown[say("term.size")] = f"{plan['size']:.1%}"
     for level in ("entry", "stop", "target"):

@@ -16,6 +16,10 @@ from glassdesk.store.runs import Runs
 if TYPE_CHECKING:
     from glassdesk.research.request import AnalysisRequest, Options
     from glassdesk.research.service import Research
+    from glassdesk.tools.definition import ToolContext
+    from glassdesk.trading.desk import OrderDesk
+    from glassdesk.trading.policy import Policy
+    from glassdesk.trading.prices import PriceCache
 
 STORE_FILE = "glassdesk.db"
 DEMO_FOLDER = "demo"
@@ -47,6 +51,33 @@ class App:
     def view_at(self, clock: Clock) -> MarketView:
         return MarketView(self.store, clock, self.feed)
 
+    def tool_context(self, as_of: str | None = None, caller: str = "cli") -> "ToolContext":
+        from glassdesk.tools.definition import ToolContext
+
+        view = self.view(as_of)
+        return ToolContext(view, caller, lambda: self.desk_at(view))
+
+    def desk(self, as_of: str | None = None) -> "OrderDesk":
+        return self.desk_at(self.view(as_of))
+
+    def desk_at(self, view: MarketView) -> "OrderDesk":
+        from glassdesk.trading.account import Account
+        from glassdesk.trading.desk import OrderDesk
+
+        return OrderDesk(Account(self.store, view, self.policy, cache=self._price_cache))
+
+    @cached_property
+    def policy(self) -> "Policy":
+        from glassdesk.wiring.trading import trading_policy
+
+        return trading_policy(self.settings)
+
+    @cached_property
+    def _price_cache(self) -> "PriceCache":
+        from glassdesk.trading.prices import PriceCache
+
+        return PriceCache()
+
     @property
     def runs(self) -> Runs:
         return Runs(self.store)
@@ -75,6 +106,7 @@ class App:
             "GLASSDESK_HOME": str(home),
             "GLASSDESK_CLOCK": str(DEMO_CLOCK.pin),
             "GLASSDESK_OFFLINE": "true",
+            "PAPER_MODE": "true",
         }
         app = App(self.settings.overridden("the demo", own))
         build_demo_market(app.store)

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import data, output, runs
+from glassdesk.cli import data, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
 from glassdesk.cli.facts import facts
@@ -86,6 +86,11 @@ cli.command()(analyze)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")
 cli.add_typer(data.commands, name="data")
+cli.add_typer(trading.account, name="account")
+cli.add_typer(trading.approvals, name="approvals")
+cli.command()(trading.halt)
+cli.command()(trading.unhalt)
+cli.add_typer(trading.audit, name="audit")
 cli.command()(tool)
 
 

@@ -22,14 +22,13 @@ def tool(
 ) -> None:
     """Call one tool as an agent would, and print its JSON answer."""
     from glassdesk.tools.catalogue import find_tool
-    from glassdesk.tools.definition import ToolContext
 
     if name is None:
         answer(as_json, _listing, _show_listing)
         return
     try:
         parsed = _parsed(arguments)
-        envelope = find_tool(name).call(ToolContext(open_app().view(as_of)), parsed)
+        envelope = find_tool(name).call(open_app().tool_context(as_of), parsed)
     except GlassdeskError as error:
         fail(True, error)
     print_json(envelope)

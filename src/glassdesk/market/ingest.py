@@ -17,8 +17,10 @@ from glassdesk.core.symbols import market_of
 from glassdesk.core.text import one_line
 from glassdesk.market import releases
 from glassdesk.market.price_writer import Policy, recheck_assumed_basis, write_prices
+from glassdesk.market.view import DATA_VERSION_PROPERTY
 from glassdesk.store import market_tables as tables
 from glassdesk.store.database import Store, insert_new, upsert
+from glassdesk.store.schema import properties
 
 Rows = list[dict[str, Any]]
 _LISTING_FIELDS = ("name", "exchange", "currency", "industry", "filer")
@@ -68,7 +70,15 @@ def ingest_batch(connection: Connection, batch: Batch, policy: Policy) -> Ingest
     ):
         result.added[kind] = insert_new(connection, table, [row | source for row in rows])
     result.added = +result.added
+    if result.added or policy.replace or policy.basis_stated:
+        _count_change(connection)
     return result
+
+
+def _count_change(connection: Connection) -> None:
+    this = properties.c.name == DATA_VERSION_PROPERTY
+    version = int(connection.scalar(select(properties.c.value).where(this)) or 0) + 1
+    upsert(connection, properties, [{"name": DATA_VERSION_PROPERTY, "value": str(version)}])
 
 
 def _day_after(day: date) -> datetime:

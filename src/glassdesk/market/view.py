@@ -32,6 +32,7 @@ from glassdesk.store.database import AnyRow, AnySelect, Store
 # Store properties that the demo market sets.
 FICTIONAL_PROPERTY = "fictional"
 BENCHMARK_PROPERTY = "benchmark"
+DATA_VERSION_PROPERTY = "data_version"
 
 Record = TypeVar("Record", KnownArticle, KnownFact, KnownFiling, KnownObservation, KnownSnapshot)
 
@@ -54,6 +55,10 @@ class MarketView:
     @cached_property
     def fictional(self) -> bool:
         return self._store.get_property(FICTIONAL_PROPERTY) is not None
+
+    def data_version(self) -> str | None:
+        """Changes whenever market data is stored, so that a cache knows when to let go."""
+        return self._store.get_property(DATA_VERSION_PROPERTY)
 
     def now(self, symbol: str = "") -> datetime:
         return self._clock.now(market_of(symbol) if symbol else US)

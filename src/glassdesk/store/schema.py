@@ -2,13 +2,20 @@
 
 from sqlalchemy import Column, Table, Text
 
-from glassdesk.store import market_tables, run_tables
+from glassdesk.store import market_tables, run_tables, trading_tables
 from glassdesk.store.columns import metadata
 
-__all__ = ["FORMAT_VERSION", "market_tables", "metadata", "properties", "run_tables"]
+__all__ = [
+    "FORMAT_VERSION",
+    "market_tables",
+    "metadata",
+    "properties",
+    "run_tables",
+    "trading_tables",
+]
 
 # The number of the newest file in migrations/versions.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 properties = Table(
     "properties",

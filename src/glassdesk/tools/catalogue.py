@@ -4,13 +4,13 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from glassdesk.core.errors import InvalidRequest, NotFound
-from glassdesk.tools import bars, company, market, news
+from glassdesk.tools import bars, company, market, news, trading
 from glassdesk.tools.definition import Effect, Tool
 
 # The order is fixed, because providers cache a request's tools as part of its prefix.
 CATALOGUE: dict[str, Tool] = {
     tool.name: tool
-    for module in (market, bars, company, news)
+    for module in (market, bars, company, news, trading)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }

@@ -15,6 +15,7 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest
 
 if TYPE_CHECKING:
     from glassdesk.market.view import MarketView
+    from glassdesk.trading.desk import OrderDesk
 
 Effect = Literal["read", "trade"]
 log = logging.getLogger(__name__)
@@ -26,6 +27,12 @@ class ToolContext:
 
     view: "MarketView"
     caller: str = "cli"
+    open_desk: Callable[[], "OrderDesk"] | None = None
+
+    def desk(self) -> "OrderDesk":
+        if self.open_desk is None:
+            raise InvalidRequest("This caller has no account.")
+        return self.open_desk()
 
 
 @dataclass(frozen=True)

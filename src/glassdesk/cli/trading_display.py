@@ -1,0 +1,105 @@
+"""The account, orders and the audit log in the terminal."""
+
+import json
+from typing import Any
+
+from glassdesk.cli.output import console, table
+from glassdesk.core.text import one_line
+
+Data = dict[str, Any]
+
+
+def portfolio(data: Data) -> None:
+    out, currency = console(), data["currency"]
+    out.print(
+        f"{data['mode'].capitalize()} account, as of {data['as_of'][:16].replace('T', ' ')}",
+        style="bold",
+    )
+    if data.get("halted"):
+        out.print("Trading is halted.", style="bold red")
+    if not data["deposited"]:
+        out.print("It is empty. Add play money with `glassdesk account deposit 100000`.")
+        return
+    balances = ", ".join(f"{amount:,.2f} {name}" for name, amount in data["balances"].items())
+    out.print(f"Equity {data['equity']:,.2f} {currency}, of which cash: {balances}")
+    out.print(
+        f"Profit: {data['unrealized_pnl']:+,.2f} unrealised, "
+        f"{data['realized_pnl']:+,.2f} realised, {data['dividends']:,.2f} in dividends"
+    )
+    out.print(f"Today {data['daily_return']:+.2%}; {data['drawdown']:.2%} below the peak")
+    if data["positions"]:
+        listing = table("Symbol", ">Shares", ">Cost", ">Price", ">Value", ">Profit", ">Weight")
+        for p in data["positions"]:
+            listing.add_row(
+                p["symbol"],
+                _shares(p["amount"]),
+                f"{p['average_cost']:,.2f}",
+                f"{p['price']:,.2f}" + " (stale)" * p["stale"],
+                f"{p['market_value']:,.2f}" + f" {p['currency']}" * (p["currency"] != currency),
+                f"{p['unrealized_pnl']:+,.2f}",
+                f"{p['weight']:.1%}",
+            )
+        out.print(listing)
+    if limits := data.get("limits"):
+        names = ("order_size", "position_size", "daily_loss", "drawdown")
+        shown = ", ".join(f"{name.replace('_', ' ')} {limits[name] * 100:g}%" for name in names)
+        out.print(f"Limits: {shown}", style="dim")
+    for warning in data["warnings"]:
+        out.print(one_line(warning), style="yellow")
+
+
+def order(data: Data) -> None:
+    at = f" at {data['fill_price']:,.2f} {data['currency']}" if data["fill_price"] else ""
+    status = data["status"].replace("_", " ").capitalize()
+    console().print(
+        f"{status}: {_terms(data)}{at}, on {_venue(data)}. {data.get('note', '')}".strip()
+    )
+
+
+def orders(data: Data) -> None:
+    listing = table("Time", "Order", "Status", ">Price", "Why")
+    for entry in data["orders"]:
+        why = entry["error"]["message"] if "error" in entry else entry["rationale"]
+        price = f"{entry['fill_price']:,.2f}" if entry["fill_price"] else ""
+        listing.add_row(
+            entry["time"][:10], _terms(entry), entry["status"], price, one_line(why, 200)
+        )
+    console().print(listing if data["orders"] else "No orders yet.")
+
+
+def pending(data: Data) -> None:
+    listing = table("Request", "Order", ">Value", "Venue", ">Left", "Reason")
+    listing.columns[0].no_wrap = True
+    for entry in data["pending"]:
+        value = f"{entry['amount'] * entry['price']:,.2f} {entry['currency']}"
+        seconds = entry["seconds_left"]
+        left = f"{seconds} s" if seconds < 3600 else f"{seconds / 3600:.0f} h"
+        reason = one_line(entry["rationale"], 200)
+        listing.add_row(entry["request_id"], _terms(entry), value, _venue(entry), left, reason)
+    console().print(listing if data["pending"] else "Nothing waits for approval.")
+
+
+def audit(data: Data) -> None:
+    listing = table(">Entry", "Time (UTC)", "Event", "Details")
+    for entry in data["entries"]:
+        details = {
+            k: v for k, v in entry.items() if k not in ("seq", "at", "event", "hash", "data")
+        }
+        shown = one_line(json.dumps(details, ensure_ascii=False), 240)
+        listing.add_row(
+            str(entry["seq"]), entry["at"][:19].replace("T", " "), entry["event"], shown
+        )
+    console().print(listing if data["entries"] else "The log is empty.")
+
+
+def _terms(entry: Data) -> str:
+    limit = f", limit {entry['limit_price']:g}" if entry["limit_price"] else ""
+    return f"{entry['side']} {_shares(entry['amount'])} {entry['symbol']}{limit}"
+
+
+def _venue(entry: Data) -> str:
+    return "paper" if entry["mode"] == "paper" else f"{entry['venue']} LIVE"
+
+
+def _shares(amount: float) -> str:
+    return f"{amount:,.8f}".rstrip("0").rstrip(".")

@@ -1,0 +1,1 @@
+"""The one path from an order to a fill: guard, approval, simulator, ledger and audit."""

@@ -1,0 +1,299 @@
+"""The OrderDesk: validate, guard, approval, guard again on fresh prices, fill, ledger.
+
+The check, the order record, the fill and the audit entries are one transaction. So limits hold
+across processes, and a crash leaves either the whole order or none of it.
+"""
+
+import hashlib
+import hmac
+import reprlib
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import select
+
+from glassdesk.core.clock import utc_now
+from glassdesk.core.envelope import failure
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
+from glassdesk.core.secrets import redact
+from glassdesk.core.symbols import currency_of
+from glassdesk.store.database import insert_new
+from glassdesk.store.schema import properties
+from glassdesk.trading import switches
+from glassdesk.trading.account import PAPER, Account
+from glassdesk.trading.checking import (
+    Passed,
+    check_order,
+    check_switches,
+    has_expired,
+    usable_price,
+)
+from glassdesk.trading.guard import Refusal
+from glassdesk.trading.money import STEP, floored, read_positive
+from glassdesk.trading.orders import (
+    BROKERAGES,
+    Order,
+    OrderRequest,
+    Status,
+    read_brokerage,
+    read_sentiment,
+    read_side,
+    read_symbol,
+)
+from glassdesk.trading.prices import Prices
+from glassdesk.trading.records import Records
+
+Answer = dict[str, Any]
+_TOKEN_SECRET = "approval_secret"
+
+
+class OrderDesk:
+    def __init__(self, account: Account) -> None:
+        self.account = account
+        self._policy = account.policy
+
+    def place(
+        self, given: Mapping[str, Any], caller: str, *, hold_until: datetime | None = None
+    ) -> Answer:
+        """`given` is the caller's own input. With `hold_until` the order waits for a person."""
+
+        def work(records: Records, prices: Prices) -> Answer:
+            records.log("request", by=caller, order=_as_given(given))
+            switches.count_call(records.counters, self._policy, utc_now())
+            request = OrderRequest.read(given)
+            brokerage = read_brokerage(given.get("exchange", BROKERAGES[0]))
+            if earlier := self._placed_before(records, request):
+                return self._repeat(records, earlier)
+            venue = brokerage if self._policy.live else PAPER
+            times = (utc_now(), self.account.now())
+            order = Order(secrets.token_hex(8), request, caller, self._policy.mode, venue, *times)
+            passed = self._guarded(records, prices, order, records.add_order)
+            records.counters.count_order(self.account.now().date())
+            if hold_until or self._policy.approve_each:
+                order = self._held(records, order, passed, hold_until)
+            else:
+                order = self._filled(records, order, passed)
+            records.add_order(order)
+            return self._answer(records, order)
+
+        return self._recorded(work)
+
+    def approve(self, request_id: str, token: str | None, by: str) -> Answer:
+        """Only the operator's own terminal may leave the token out."""
+
+        def work(records: Records, prices: Prices) -> Answer:
+            records.log("approval", by=by, order_id=request_id[:64])
+            order = self._waiting(records, request_id, token)
+            if order.mode != self._policy.mode:
+                raise GlassdeskError(
+                    f"This order was proposed in {order.mode} mode, and the desk is now in "
+                    f"{self._policy.mode} mode. Nothing was traded.",
+                    code="mode_mismatch",
+                )
+            passed = self._guarded(records, prices, order, records.save_order)
+            order = self._filled(records, order, passed)
+            records.save_order(order)
+            return order.described()
+
+        return self._recorded(work)
+
+    def reject(self, request_id: str, token: str | None, by: str) -> Answer:
+        def work(records: Records, prices: Prices) -> Answer:
+            records.log("rejection", by=by, order_id=request_id[:64])
+            order = self._waiting(records, request_id, token).moved_to(Status.REJECTED)
+            records.save_order(order)
+            return order.described()
+
+        return self._recorded(work)
+
+    def validate(
+        self, side: object, symbol: object, worth: object, sentiment: object = None
+    ) -> Answer:
+        """What `place` would say to an order of this value in US dollars. It changes nothing."""
+        terms = read_symbol(symbol), read_side(side)
+        dollars, score = read_positive(worth, "amount_usd"), read_sentiment(sentiment)
+
+        def work(records: Records, prices: Prices) -> Answer:
+            answer: Answer = {"symbol": terms[0], "side": terms[1], "mode": self._policy.mode}
+            try:
+                check_switches(self.account, records, terms[0], BROKERAGES[0])
+                price, _ = usable_price(prices, terms[0])
+                each = price * prices.rate(currency_of(terms[0]), "USD")
+                answer["amount"] = max(floored(dollars / each), STEP)
+                request = OrderRequest(*terms, answer["amount"], sentiment_score=score)
+                passed = check_order(self.account, records, prices, request)
+            except Refusal as refused:
+                why = {"code": refused.code, "reason": refused.message}
+                return answer | {"allowed": False, **why, **refused.data}
+            verdict = {"allowed": True, "reason": "The order passes every rule."}
+            return answer | verdict | {"needs_approval": self._policy.approve_each} | passed.details
+
+        return self.account.inspect(work)
+
+    def pending(self) -> list[Answer]:
+        waiting = self.account.inspect(lambda records, _: records.pending())
+        return [
+            order.described()
+            | {"seconds_left": int((order.expires_at - utc_now()).total_seconds())}
+            for order in waiting
+            if order.expires_at and not has_expired(order)
+        ]
+
+    def orders(self, limit: int = 20, symbol: str | None = None) -> list[Answer]:
+        """Newest first, refusals included, and none from after the clock."""
+        until, wanted = self.account.now(), symbol and read_symbol(symbol)
+        found = self.account.inspect(lambda records, _: records.newest_orders(until, limit, wanted))
+        return [_as_it_stands(order).described() for order in found]
+
+    def portfolio(self) -> Answer:
+        limits = {"limits": asdict(self._policy.limits)} if self._policy.limits else {}
+        return self.paper_account().portfolio() | {"halted": self.status()["halted"], **limits}
+
+    def status(self) -> Answer:
+        with self.account.store.read() as connection:
+            reason = switches.halt_reason(connection, self._policy)
+        return {"mode": self._policy.mode, "halted": reason is not None, "halt_reason": reason}
+
+    def paper_account(self) -> Account:
+        if self._policy.live:
+            raise GlassdeskError(
+                "PAPER_MODE is false and no broker is connected. Set it to true to use the paper "
+                "account.",
+                code="brokerage_not_configured",
+            )
+        return self.account
+
+    def _recorded(self, work: Callable[[Records, Prices], Answer]) -> Answer:
+        """A refusal is committed and logged like any other outcome, and only then raised."""
+
+        def attempt(records: Records, prices: Prices) -> Answer | GlassdeskError:
+            try:
+                return work(records, prices)
+            except GlassdeskError as error:
+                records.log("refusal", **failure(error)["error"])
+                return error
+
+        outcome = self.account.transact(attempt)
+        if isinstance(outcome, GlassdeskError):
+            raise outcome
+        return outcome
+
+    def _guarded(
+        self, records: Records, prices: Prices, order: Order, keep: Callable[[Order], None]
+    ) -> Passed:
+        approving = order if order.status is Status.PENDING_APPROVAL else None
+        try:
+            check_switches(self.account, records, order.request.symbol, order.venue)
+            return check_order(self.account, records, prices, order.request, approving)
+        except GlassdeskError as error:
+            error.data |= {"order_id": order.order_id, "mode": order.mode, "venue": order.venue}
+            details = {"error": failure(error)["error"]}
+            keep(order.moved_to(Status.REFUSED, details=details, market_time=self.account.now()))
+            raise
+
+    def _filled(self, records: Records, order: Order, passed: Passed) -> Order:
+        s, request, fill = passed.situation, order.request, passed.situation.fill
+        entry = s.book.trade(
+            request.symbol, s.currency, request.side, request.amount, fill, s.price_day
+        )
+        passed.changes.entries.append(entry._replace(order_id=order.order_id))
+        self.account.save(records, s.book, passed.changes)
+        traded = {"filled_amount": request.amount, "fill_price": fill.price, "fees": fill.fees}
+        records.log(
+            "fill", order_id=order.order_id, symbol=request.symbol, side=request.side, **traded
+        )
+        now = self.account.now()
+        return order.moved_to(Status.FILLED, details=passed.details, market_time=now, **traded)
+
+    def _held(
+        self, records: Records, order: Order, passed: Passed, until: datetime | None
+    ) -> Order:
+        for lapsed in filter(has_expired, records.pending()):
+            self._expire(records, lapsed)
+        expires_at = until or utc_now() + timedelta(seconds=self._policy.approval_seconds)
+        records.log("proposal", order_id=order.order_id, expires_at=expires_at)
+        return order.moved_to(
+            Status.PENDING_APPROVAL, expires_at=expires_at, details=passed.details
+        )
+
+    def _waiting(self, records: Records, request_id: str, token: str | None) -> Order:
+        order = records.order(request_id) if request_id.isascii() else None
+        if order is None or order.expires_at is None:
+            raise NotFound("No order waits under that id. See `glassdesk approvals list`.")
+        expected = _token(records, order).encode()
+        if token is not None and not hmac.compare_digest(
+            token.encode("utf-8", "replace"), expected
+        ):
+            raise GlassdeskError("That is not this order's confirm_token.", code="invalid_token")
+        if order.status is Status.PENDING_APPROVAL and has_expired(order):
+            order = self._expire(records, order)
+        if order.status is not Status.PENDING_APPROVAL:
+            raise _over(order)
+        return order
+
+    def _expire(self, records: Records, order: Order) -> Order:
+        order = order.moved_to(Status.EXPIRED)
+        records.save_order(order)
+        records.log("expiry", order_id=order.order_id)
+        return order
+
+    def _placed_before(self, records: Records, request: OrderRequest) -> Order | None:
+        earlier = request.client_order_id and records.order_with_client_id(request.client_order_id)
+        if not earlier:
+            return None
+        if not request.asks_the_same_as(earlier.request) or earlier.mode != self._policy.mode:
+            raise InvalidRequest(
+                "That client_order_id belongs to a different order. Use a new one for a new order.",
+                {"field": "client_order_id", "order_id": earlier.order_id},
+            )
+        return earlier
+
+    def _repeat(self, records: Records, earlier: Order) -> Answer:
+        order = _as_it_stands(earlier)
+        if order.status not in (Status.FILLED, Status.PENDING_APPROVAL):
+            raise _over(order)
+        records.log("repeat", order_id=order.order_id)
+        return self._answer(records, order) | {"duplicate": True}
+
+    def _answer(self, records: Records, order: Order) -> Answer:
+        if order.status is Status.PENDING_APPROVAL:
+            return order.described() | {"confirm_token": _token(records, order)}
+        return order.described()
+
+
+def _as_it_stands(order: Order) -> Order:
+    lapsed = order.status is Status.PENDING_APPROVAL and has_expired(order)
+    return order.moved_to(Status.EXPIRED) if lapsed else order
+
+
+def _over(order: Order) -> GlassdeskError:
+    return GlassdeskError(
+        f"Order {order.order_id} is {order.status} and cannot trade again. Place a new order.",
+        {"order_id": order.order_id, "status": order.status},
+        code="approval_expired" if order.status is Status.EXPIRED else "order_closed",
+    )
+
+
+def _token(records: Records, order: Order) -> str:
+    """Derived and never stored, so that no listing or log can show it."""
+    fresh = {"name": _TOKEN_SECRET, "value": secrets.token_hex(32)}
+    insert_new(records.connection, properties, [fresh])
+    query = select(properties.c.value).where(properties.c.name == _TOKEN_SECRET)
+    secret = records.connection.execute(query).scalar_one()
+    return hmac.new(secret.encode(), order.order_id.encode(), hashlib.sha256).hexdigest()[:32]
+
+
+def _as_given(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Bounded and safe to log, whatever was sent."""
+
+    def shown(item: Any) -> Any:
+        if isinstance(item, str):
+            return redact(item)[:300]
+        return (
+            "a huge number" if isinstance(item, int) and abs(item) > 10**30 else reprlib.repr(item)
+        )
+
+    return {name: shown(item) for name, item in given.items() if item not in (None, "")}

@@ -1,0 +1,115 @@
+"""What the exchange itself would refuse: odd lots, same-day sales and trades at a price limit."""
+
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from typing import NamedTuple
+
+from glassdesk.core.markets import CN, HK
+from glassdesk.core.symbols import market_of
+from glassdesk.trading.money import ONE, STEP, ZERO, floored, shown
+from glassdesk.trading.situation import Breach, Rule, Situation
+
+CODE = "market_rule"
+_CN_TICK = Decimal("0.01")
+_ST_LIMIT_RAISED = date(2026, 7, 6)
+_DAYS_WITHOUT_LIMIT = 5
+
+
+class Lot(NamedTuple):
+    least: Decimal
+    step: Decimal
+
+    def round_down(self, amount: Decimal) -> Decimal:
+        return floored(amount, self.step) if amount >= self.least else ZERO
+
+
+def lot_of(symbol: str) -> Lot:
+    market = market_of(symbol)
+    if market is HK:  # board lots differ by stock and are not on record
+        return Lot(ONE, ONE)
+    if market is not CN:
+        return Lot(STEP, STEP)
+    if symbol.startswith(("688", "689")):
+        return Lot(Decimal(200), ONE)
+    return Lot(Decimal(100), ONE if symbol.endswith(".BJ") else Decimal(100))
+
+
+def price_limit_of(symbol: str, name: str, day: date) -> Decimal:
+    """How far an A-share may move in a day."""
+    if symbol.endswith(".BJ"):
+        return Decimal("0.3")
+    if symbol.startswith(("688", "689", "300", "301")):
+        return Decimal("0.2")
+    special_treatment = name.startswith(("ST", "*ST"))
+    return Decimal("0.05" if special_treatment and day < _ST_LIMIT_RAISED else "0.1")
+
+
+def lot_size(s: Situation) -> Breach | None:
+    order, lot = s.order, lot_of(s.order.symbol)
+    if lot.round_down(order.amount) == order.amount:
+        return None
+    kept = s.book.held(order.symbol) - order.amount
+    if (
+        order.side == "sell"
+        and kept >= 0
+        and kept == lot.round_down(kept)
+        and (lot.step > 1 or not kept)
+    ):
+        return None  # an odd remainder may be sold, whole
+    message = (
+        f"{order.symbol} trades in lots: at least {shown(lot.least)} shares, in steps of "
+        f"{shown(lot.step)}."
+    )
+    return Breach("lot_size", message, lot.step, order.amount, lot.round_down(order.amount), CODE)
+
+
+def same_day_sale(s: Situation) -> Breach | None:
+    position = s.book.positions.get(s.order.symbol)
+    if (
+        s.market is not CN
+        or s.order.side == "buy"
+        or not position
+        or position.bought_on != s.price_day
+    ):
+        return None
+    free = position.amount - position.bought_that_day
+    if s.order.amount <= free:
+        return None
+    message = (
+        f"T+1: A-shares bought today can be sold from the next session. {shown(free)} can now."
+    )
+    return Breach("t_plus_one", message, free, s.order.amount, free, CODE)
+
+
+def price_limit(s: Situation) -> Breach | None:
+    """At its limit a stock has a queue on one side, and a simulated order would not be reached."""
+    closes = s.recent.closes
+    if s.market is not CN or not closes:
+        return None
+    direction = 1 if s.order.side == "buy" else -1
+    band = price_limit_of(s.order.symbol, s.recent.name, s.price_day)
+    edge = (closes[-1] * (ONE + direction * band)).quantize(_CN_TICK, ROUND_HALF_UP)
+    beyond = (s.price - edge) * direction
+    newly_listed = len(closes) < _DAYS_WITHOUT_LIMIT and beyond > _CN_TICK
+    if beyond < 0 or newly_listed:
+        return None
+    message = (
+        f"{s.order.symbol} is at its {'upper' if direction > 0 else 'lower'} price limit of {edge} "
+        f"({band:.0%}), where a {s.order.side} does not fill."
+    )
+    return Breach("price_limit", message, edge, s.price, code=CODE)
+
+
+def volume_cap(s: Situation) -> Breach | None:
+    cap, average = s.policy.costs.volume_cap, s.recent.average_volume
+    if cap is None or average is None:
+        return None
+    already = s.book.traded_today.get(s.order.symbol, ZERO)
+    if already + s.order.amount <= cap * average:
+        return None
+    share = (already + s.order.amount) / average
+    message = f"Today's trades would be {share:.2%} of average volume, and the cap is {cap:.2%}."
+    return Breach("volume_cap", message, cap, share, max(cap * average - already, ZERO), CODE)
+
+
+MARKET_RULES: tuple[Rule, ...] = (price_limit, same_day_sale, lot_size, volume_cap)

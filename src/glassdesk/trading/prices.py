@@ -1,0 +1,207 @@
+"""What the desk needs to know about the market, read before it takes the store's write lock.
+
+A read may fetch from a vendor and write to the store, so none may happen inside that lock.
+"""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from glassdesk.core.errors import MarketDataError
+from glassdesk.core.markets import CN, CRYPTO, HK, US, Market
+from glassdesk.core.records import Basis
+from glassdesk.core.symbols import currency_of, market_of
+from glassdesk.market.calendars import calendar_of
+from glassdesk.market.history import History, Quote, day_number
+from glassdesk.market.price_reader import CorporateAction
+from glassdesk.market.view import MarketView
+from glassdesk.trading.money import ONE, exact
+
+TRAILING_DAYS = 20
+MAX_RATE_AGE = timedelta(days=7)
+STABLECOINS = ("USDT", "USDC")
+_HOME_MARKETS = {"CNY": CN, "HKD": HK, **dict.fromkeys(STABLECOINS, CRYPTO)}
+
+T = TypeVar("T")
+Readings = dict[Hashable, object]
+
+
+@dataclass(frozen=True)
+class Price:
+    """`value` is None when there is no usable price. `problem` also says when it is stale."""
+
+    value: Decimal | None
+    quote: Quote | None
+    problem: str | None
+    market_open: bool
+
+
+@dataclass(frozen=True)
+class Recent:
+    """The sessions before the latest price's own, on today's share basis."""
+
+    closes: list[Decimal]
+    average_volume: Decimal | None
+    name: str
+
+
+@dataclass(frozen=True)
+class Past:
+    """What happened to a holding since its book was last brought up to date."""
+
+    closes: dict[date, Decimal]  # as traded
+    actions: list[CorporateAction]
+
+
+class NotRead(Exception):
+    """A reading was wanted under the write lock. `read` makes it, once the lock is released."""
+
+    def __init__(self, read: Callable[[], object]) -> None:
+        self.read = read
+
+
+class PriceCache:
+    """Lets orders share readings for as long as neither the clock nor the stored data moves."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[object, Readings] = (None, {})
+
+    def prices(self, view: MarketView, max_age_seconds: int) -> "Prices":
+        if not view.clock.pinned:
+            return Prices(view, max_age_seconds, {})
+        minute = int(time.monotonic() // 60)  # so that a vendor that failed is asked again
+        key = (view.now(), view.clock, view.data_version(), minute)
+        latest = self._latest
+        if latest[0] != key:
+            self._latest = latest = (key, {})
+        return Prices(view, max_age_seconds, latest[1])
+
+
+class Prices:
+    """One moment's readings, each made at most once."""
+
+    def __init__(self, view: MarketView, max_age_seconds: int, readings: Readings) -> None:
+        self._view = view
+        self._max_age = timedelta(seconds=max_age_seconds)
+        self._readings = readings
+        self._locked = False
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self._locked = True
+        try:
+            yield
+        finally:
+            self._locked = False
+
+    def trading_day(self, currency: str, symbols: Iterable[str] = ()) -> date:
+        """The latest session that has opened, so a Friday's loss still counts on Saturday."""
+        markets = {_HOME_MARKETS.get(currency, US), *map(market_of, symbols)}
+        return max(self._once(self._latest_session, market) for market in markets)
+
+    def latest(self, symbol: str) -> Price:
+        return self._once(self._read_latest, symbol)
+
+    def recent(self, symbol: str) -> Recent:
+        return self._once(self._read_recent, symbol)
+
+    def past(self, symbol: str, since: date) -> Past:
+        return self._once(self._read_past, symbol, since)
+
+    def rate(self, currency: str, into: str) -> Decimal:
+        if currency == into:
+            return ONE
+        if direct := self._once(self._pair, currency, into):
+            return direct
+        if inverse := self._once(self._pair, into, currency):
+            return ONE / inverse
+        pair = (*_pair_symbols(currency, into), *_pair_symbols(into, currency), "one")[0]
+        raise MarketDataError(
+            f"There is no exchange rate from {currency} to {into} from the last "
+            f"{MAX_RATE_AGE.days} days. Import or fetch {pair}.",
+            {"rule": "exchange_rate", "currency": currency, "account_currency": into},
+        )
+
+    def _once(self, read: Callable[..., T], *arguments: Hashable) -> T:
+        key = (read.__name__, *arguments)
+        if key not in self._readings:
+            if self._locked:
+                raise NotRead(lambda: self._once(read, *arguments))
+            self._readings[key] = read(*arguments)
+        return cast(T, self._readings[key])
+
+    def _latest_session(self, market: Market) -> date:
+        now, calendar = self._view.clock.now(market), calendar_of(market)
+        today = now.date()
+        opened = calendar.is_session(today) and calendar.hours(today).opens <= now
+        return today if opened else calendar.previous_session(today)
+
+    def _read_latest(self, symbol: str) -> Price:
+        market, now = market_of(symbol), self._view.now(symbol)
+        is_open = market is CRYPTO or calendar_of(market).is_open(now)
+        try:
+            quote = self._view.quote(symbol)
+        except MarketDataError as error:
+            return Price(None, None, error.message, is_open)
+        if not (math.isfinite(quote.price) and quote.price > 0):
+            return Price(None, quote, f"The latest price of {symbol} is {quote.price}.", is_open)
+        stale = f"The latest price of {symbol} is from {quote.time:%Y-%m-%d %H:%M}, which is stale."
+        fresh = self._is_fresh(quote, now, is_open)
+        return Price(exact(quote.price), quote, None if fresh else stale, is_open)
+
+    def _is_fresh(self, quote: Quote, now: datetime, is_open: bool) -> bool:
+        market = market_of(quote.symbol)
+        if quote.day < self._latest_session(market):
+            return False
+        if self._view.clock.pinned:  # history holds no ticks: the day's open is the latest there is
+            return is_open or quote.kind != "open"
+        last_trade = min(now, calendar_of(market).hours(quote.day).closes)
+        return last_trade - quote.time <= self._max_age
+
+    def _read_recent(self, symbol: str) -> Recent:
+        quote = self.latest(symbol).quote
+        name = (self._view.instrument(symbol).name or "") if market_of(symbol) is CN else ""
+        history = self._history(symbol, limit=TRAILING_DAYS + 1)
+        if quote is None or history is None:
+            return Recent([], None, name)
+        before = history.day_numbers < day_number(quote.day)
+        volumes = history.volume[before][-TRAILING_DAYS:]
+        volumes = volumes[np.isfinite(volumes)]
+        average = exact(volumes.mean()) if volumes.any() else None
+        return Recent([exact(round(close, 8)) for close in history.close[before]], average, name)
+
+    def _read_past(self, symbol: str, since: date) -> Past:
+        history = self._history(symbol, since=since, adjust="none")
+        actions = self._view.corporate_actions(symbol)
+        if history is None:
+            return Past({}, actions)
+        if history.basis is Basis.ADJUSTED:  # its prices hold the dividends already
+            actions = [action for action in actions if action.kind == "split"]
+        closes = {history.day(i): exact(round(close, 8)) for i, close in enumerate(history.close)}
+        return Past(closes, actions)
+
+    def _history(self, symbol: str, **window: Any) -> History | None:
+        with suppress(MarketDataError):
+            return self._view.history(symbol, **window)
+        return None
+
+    def _pair(self, base: str, counter: str) -> Decimal | None:
+        for symbol in _pair_symbols(base, counter):
+            with suppress(MarketDataError):
+                quote = self._view.quote(symbol)
+                if self._view.now() - quote.time <= MAX_RATE_AGE and 0 < quote.price < math.inf:
+                    return exact(quote.price)
+        return None
+
+
+def _pair_symbols(base: str, counter: str) -> tuple[str, ...]:
+    if base in STABLECOINS or counter in STABLECOINS:
+        return (f"{base}-{counter}",) if currency_of(f"{base}-{counter}") == counter else ()
+    return (f"{base}{counter}=X", f"{base}{counter}")

@@ -13,6 +13,7 @@ from glassdesk.store.journal import Journal
 from tests.support.cli import data_of, error_of, run, spawn
 from tests.support.desk import play_role, prompts_by_role, role_of, script
 from tests.support.model_endpoint import http_error
+from tests.support.vendors import BASE_URL_SETTINGS, Answer, Vendors
 
 pytestmark = pytest.mark.usefixtures("apple")
 APPLE = ("analyze", "AAPL", "--as-of", "2025-06-02")
@@ -69,6 +70,25 @@ def test_ctrl_c_answers_and_the_run_resumes(model, stuck):
     assert (process.returncode, json.loads(out)["error"]["code"]) == (1, "interrupted")
     assert "Traceback" not in err
     assert_resume_repeats_only_the_call_in_flight(model, run_id)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_does_not_wait_for_a_silent_vendor(monkeypatch):
+    asked, release = threading.Event(), threading.Event()
+    with Vendors() as vendors:
+        vendors.respond = lambda call: (asked.set(), release.wait(120), Answer(None))[-1]
+        for name in BASE_URL_SETTINGS:
+            monkeypatch.setenv(name, vendors.url)
+        monkeypatch.setenv("GLASSDESK_OFFLINE", "false")
+        process = spawn("analyze", "AAPL", "--json")
+        try:
+            assert asked.wait(60)
+            process.send_signal(signal.SIGINT)
+            out, _ = process.communicate(timeout=20)
+        finally:
+            process.kill()
+            release.set()
+    assert (process.returncode, json.loads(out)["error"]["code"]) == (1, "interrupted")
 
 
 def test_cancel_stops_a_run_in_another_process(stuck):

@@ -1,8 +1,10 @@
 """Plays an analysis with progress, and ends the command the way the run ended."""
 
+import os
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from glassdesk.cli.output import fail
 from glassdesk.core.errors import GlassdeskError
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def play(
             analysis = asyncio.run(start(progress))
     except KeyboardInterrupt:
         if progress.run_id is None:
-            raise GlassdeskError("Interrupted before the run began.", code="interrupted") from None
+            _leave_at_once(as_json)
         analysis = research.read(progress.run_id)
     if analysis["status"] == "completed":
         return analysis
@@ -37,6 +39,14 @@ def play(
     flag = "--demo " if analysis["instrument"]["fictional"] else ""
     resume = f"Finished work is kept: `glassdesk {flag}runs resume {analysis['run_id']}` goes on."
     raise GlassdeskError(f"{error['message']} {resume}", analysis, code=error["code"])
+
+
+def _leave_at_once(as_json: bool) -> NoReturn:
+    """An orderly exit would wait for every fetch in flight, and there is no run to save yet."""
+    try:
+        fail(as_json, GlassdeskError("Interrupted before the run began.", code="interrupted"))
+    finally:
+        os._exit(1)
 
 
 def show_verdict(analysis: "Analysis") -> None:

@@ -4,8 +4,11 @@ import asyncio
 import hashlib
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from typing import TypeVar
 
 from glassdesk.agents.choice import RULES, ModelChoice
 from glassdesk.agents.outside import ServerConfig, load_mcp_config
@@ -30,6 +33,8 @@ from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
 from glassdesk.store.runs import Run, Runs, Status
 from glassdesk.tools.definition import ToolContext
+
+T = TypeVar("T")
 
 KIND = "analysis"
 NO_CAP = math.inf
@@ -68,10 +73,10 @@ class Research:
         """A run that has started always returns, with its status and error in the analysis."""
         models = self._models(request)
         servers = self._servers(request)
-        instrument = await asyncio.to_thread(self._resolve, request)
+        instrument = await _in_thread(partial(self._resolve, request))
         request = _live_unless_past(request, instrument.market)
-        dossier = await asyncio.to_thread(
-            self._gather, request, instrument, may_use_outside=bool(servers)
+        dossier = await _in_thread(
+            partial(self._gather, request, instrument, may_use_outside=bool(servers))
         )
         inputs = {"request": request, "dossier": dossier, "prompts": roster.prompt_version()}
         summary = {
@@ -212,6 +217,15 @@ class Research:
         analysis = assemble(floor, journal, status, error and failure(error)["error"])
         self.runs.update(run.run_id, status=status, result=analysis, summary=summary_of(analysis))
         return analysis
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    """Unlike `asyncio.to_thread`, this lets a cancelled loop close while a vendor is silent."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        return await asyncio.get_running_loop().run_in_executor(pool, work)
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _live_unless_past(request: AnalysisRequest, market: Market) -> AnalysisRequest:

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import data, output, runs, trading
+from glassdesk.cli import arena, data, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
 from glassdesk.cli.facts import facts
@@ -85,6 +85,7 @@ cli.command()(demo)
 cli.command()(analyze)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")
+cli.add_typer(arena.commands, name="arena")
 cli.add_typer(data.commands, name="data")
 cli.add_typer(trading.account, name="account")
 cli.add_typer(trading.approvals, name="approvals")

@@ -1,6 +1,6 @@
 """Wiring. This module alone picks the store, the sources and the models."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -87,7 +87,8 @@ class App:
         from glassdesk.agents.choice import choose_model
         from glassdesk.research.service import Research
 
-        return Research(self.store, self.view_at, lambda m: choose_model(m, self.settings.text))
+        choose = partial(choose_model, setting=self.settings.text)
+        return Research(self.store, self.view_at, choose, self.desk_at)
 
     def analysis_request(self, query: str, options: "Options") -> "AnalysisRequest":
         from glassdesk.wiring.research import analysis_request

@@ -107,8 +107,24 @@ def show_analysis(analysis: Analysis, *, full: bool) -> None:
     out = console()
     out.print(Markdown("\n\n".join(parts), hyperlinks=False), width=min(out.width, 110))
     out.print()
+    if analysis.get("proposal"):
+        out.print(_proposal(analysis), style="bold", soft_wrap=True)
     out.print(markdown.usage_line(analysis), style="dim", soft_wrap=True)
     if not full:
         flag = "--demo " if analysis["instrument"]["fictional"] else ""
         hint = f"Every report: glassdesk {flag}runs show {analysis['run_id']}"
         out.print(hint, style="dim", soft_wrap=True)
+
+
+def _proposal(analysis: Analysis) -> str:
+    proposal = analysis["proposal"]
+    if proposal["status"] != "pending_approval":
+        return printable(f"No order waits. {proposal.get('reason', '')}")
+    flag = "--demo " if analysis["instrument"]["fictional"] else ""
+    return (
+        f"Proposed on {proposal['venue']}: {proposal['side']} {proposal['amount']:,g} "
+        f"{proposal['symbol']}, about {proposal['amount'] * proposal['price']:,.0f} "
+        f"{proposal['currency']}. It waits until {proposal['expires_at'][:16].replace('T', ' ')} "
+        "at the exchange.\n"
+        f"To approve it: glassdesk {flag}approvals approve {proposal['request_id']}"
+    )

@@ -59,6 +59,9 @@ def analyze(
     mcp_config: Annotated[
         Path | None, typer.Option(help="Outside MCP servers. Default: mcp_config.json.")
     ] = None,
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Turn the verdict into an order for you to approve.")
+    ] = False,
     full: Annotated[bool, typer.Option("--full", help="Print every report too.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -82,6 +85,7 @@ def analyze(
             lang=lang,
             max_cost=max_cost,
             mcp_config=mcp_config,
+            propose=propose,
         )
         return app.analysis_request(text, options)
 

@@ -55,8 +55,16 @@ def _for_debater(seat: Seat, floor: Floor) -> Iterator[Section]:
     names = ["valuation.price", "technicals.atr_14", *(n for r in heard for n in role(r).evidence)]
     figures = [item for item in floor.dossier.select(names) if isinstance(item.value, int | float)]
     yield Section(f"# Key figures\n{_evidence(figures, floor, detailed=False)}", shrinkable=True)
-    for statement in floor.statements:
-        yield Section(_statement(statement), shrinkable=statement.said.output is None)
+    earlier = [s for s in floor.statements if s.seat.role not in roster.SEE_THE_ACCOUNT]
+    yield from map(_transcribed, earlier)
+    if seat.role in roster.SEE_THE_ACCOUNT and (account := floor.dossier.select(["account"])):
+        # It stays at this place in the transcript, so that the later roles share the prefix.
+        yield Section(f"# The account\n{_evidence(account, floor, detailed=False)}")
+    yield from map(_transcribed, floor.statements[len(earlier) :])
+
+
+def _transcribed(statement: Statement) -> Section:
+    return Section(_statement(statement), shrinkable=statement.said.output is None)
 
 
 def _instruction(seat: Seat, floor: Floor) -> str:

@@ -37,6 +37,7 @@ class Options:
     lang: str | None = None
     max_cost: float | None = None
     mcp_config: Path | None = None
+    propose: bool = False
 
 
 class AnalysisRequest(BaseModel):
@@ -57,6 +58,7 @@ class AnalysisRequest(BaseModel):
     max_cost: float | None = None
     max_steps: int = 30
     mcp_config: str | None = None
+    propose: bool = False
     notes: tuple[str, ...] = ()  # about the settings, for the reader of the result
 
     def model_of(self, role: str) -> str:

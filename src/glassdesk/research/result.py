@@ -11,7 +11,7 @@ from glassdesk.research import roster
 from glassdesk.research.floor import Floor, Statement
 from glassdesk.store.journal import Journal
 
-WARNING = "warning"
+WARNING, PROPOSAL = "warning", "proposal"
 Analysis = dict[str, Any]
 
 
@@ -36,7 +36,8 @@ def assemble(floor: Floor, journal: Journal, status: str, error: object = None) 
             "rule_based": all(request.model_of(name) == RULES for name in request.roles),
             "lang": request.lang,
             "horizon": request.horizon,
-            "decision": _decision(floor),
+            "decision": decision_of(floor),
+            PROPOSAL: journal.steps("desk").find(PROPOSAL),
             "investment_plan": floor.output_of(roster.RESEARCH_MANAGER),
             "trade_plan": floor.output_of(roster.TRADER),
             "reports": {
@@ -77,7 +78,7 @@ def summary_of(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _decision(floor: Floor) -> dict[str, Any]:
+def decision_of(floor: Floor) -> dict[str, Any]:
     request, say = floor.request, floor.say
     blank: dict[str, Any] = {
         **dict.fromkeys(("status", "action", "confidence", "summary")),

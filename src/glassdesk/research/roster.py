@@ -23,6 +23,7 @@ TEAMS = {
     "managers": (RESEARCH_MANAGER, TRADER),
     "risk": (*RISK_ANALYSTS, RISK_MANAGER),
 }
+SEE_THE_ACCOUNT = (TRADER, *TEAMS["risk"])
 ROLE_NAMES = tuple(name for team in TEAMS.values() for name in team)
 
 

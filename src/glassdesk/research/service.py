@@ -8,31 +8,33 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from glassdesk.agents.choice import RULES, ModelChoice
 from glassdesk.agents.outside import ServerConfig, load_mcp_config
 from glassdesk.agents.turns import BudgetSpent
 from glassdesk.core.clock import Clock, utc_now
-from glassdesk.core.envelope import failure
+from glassdesk.core.envelope import failure, jsonable
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import Market
 from glassdesk.market.resolve import resolve
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
+from glassdesk.research.account import proposal_for, with_account
 from glassdesk.research.cast import Cast
 from glassdesk.research.desk import Desk, Progress, recall
 from glassdesk.research.dossier import Dossier, gather
 from glassdesk.research.floor import Floor
 from glassdesk.research.request import AnalysisRequest
-from glassdesk.research.result import WARNING, Analysis, assemble, summary_of
+from glassdesk.research.result import PROPOSAL, WARNING, Analysis, assemble, decision_of, summary_of
 from glassdesk.research.rules.scorecard import with_scores
 from glassdesk.research.wording.phrases import WRITTEN_LANGUAGES
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
 from glassdesk.store.runs import Run, Runs, Status
 from glassdesk.tools.definition import ToolContext
+from glassdesk.trading.desk import OrderDesk
 
 T = TypeVar("T")
 
@@ -64,6 +66,7 @@ class Research:
     store: Store
     view_at: Callable[[Clock], MarketView]
     choose_model: Callable[[str], ModelChoice]
+    desk_at: Callable[[MarketView], OrderDesk]
 
     @property
     def runs(self) -> Runs:
@@ -153,7 +156,9 @@ class Research:
                 {"instrument": instrument},
             )
         if RULES in map(request.model_of, request.roles):
-            return with_scores(dossier, request.horizon_days, request.roles)
+            dossier = with_scores(dossier, request.horizon_days, request.roles)
+        if set(request.roles) & set(roster.SEE_THE_ACCOUNT):
+            dossier = with_account(dossier, partial(self.desk_at, view))
         return dossier
 
     async def _play(
@@ -191,7 +196,19 @@ class Research:
         except GlassdeskError as error:
             endings: dict[type, Status] = {BudgetSpent: "stopped", Cancelled: "cancelled"}
             return self._finish(run, journal, endings.get(type(error), "failed"), error)
-        return self._finish(run, journal, "completed", None, floor)
+        proposed = (
+            await _in_thread(partial(self._propose, floor, journal)) if request.propose else {}
+        )
+        return self._finish(run, journal, "completed", None, floor) | proposed
+
+    def _propose(self, floor: Floor, journal: Journal) -> dict[str, Any]:
+        """The token goes to this caller alone: the journal and the stored result hold none."""
+        view = self.view_at(Clock.parse(floor.request.as_of))
+        symbol, open_desk = floor.dossier.instrument.symbol, partial(self.desk_at, view)
+        proposal = jsonable(proposal_for(decision_of(floor), symbol, journal.run_id, open_desk))
+        kept = {name: value for name, value in proposal.items() if name != "confirm_token"}
+        journal.steps("desk").record(PROPOSAL, PROPOSAL, kept)
+        return {PROPOSAL: proposal}
 
     async def _until_cancelled(self, run_id: str, task: asyncio.Task[None]) -> None:
         try:

@@ -28,6 +28,7 @@ class YahooSession(requests.Session[requests.Response]):
         yfinance.set_tz_cache_location(str(cache_folder))
         yfinance.data.YfData.cache_get.cache_clear()  # replies that an earlier session got
         logging.getLogger("yfinance").addHandler(logging.NullHandler())
+        logging.getLogger("yfinance").propagate = False  # its failures reach users as our errors
 
     def request(self, method: Any, url: str, *args: Any, **options: Any) -> Any:
         parts = urlsplit(url)

@@ -48,6 +48,7 @@ def analysis_request(
         max_cost=options.max_cost,
         max_steps=settings.integer("AGENT_MAX_STEP", 30, 1, 1000),
         mcp_config=_mcp_config(options.mcp_config, settings),
+        propose=options.propose,
         notes=(model.note,) if model.note else (),
     )
     if not request.seats():

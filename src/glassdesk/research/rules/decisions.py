@@ -28,24 +28,28 @@ def investment_plan(pen: Pen) -> InvestmentPlan:
     if not reasons:  # nothing leans either way, which is the reason to hold
         reasons = [reading for area in card.areas.values() for reading in area.readings][:3]
     absent = [say(f"area.{area.name}") for area in AREAS if area.name not in card.areas]
+    against_call = [say("rules.against_call", point=point) for point in pen.points(risks)]
     gaps = [say("rules.gaps", areas=say.listing(absent))] if absent else []
     return InvestmentPlan(
         action=card.action,
         confidence=card.confidence,
         summary=_ruling(pen),
         reasons=pen.points(reasons),
-        risks=[*pen.points(risks), *gaps],
+        risks=[*(against_call if card.action == "sell" else pen.points(risks)), *gaps],
     )
 
 
 def trade_plan(pen: Pen) -> TradePlan:
     action, price, distance = planned_action(pen), _price(pen), _stop_distance(pen)
     figures = {"price": pen.figure("valuation.price"), "atr": pen.figure("technicals.atr_14")}
+    if action == "hold" and pen.card.coverage < LEAST_COVERAGE:
+        return TradePlan(action=action, summary=pen.say("rules.thin", symbol=pen.symbol))
     if action == "hold" or distance is None:
         phrase = "rules.trade_hold" if action == "hold" else "rules.trade_no_range"
         return TradePlan(action=action, summary=pen.say(phrase, **figures))
     direction = 1 if action == "buy" else -1
-    size = min(RISK_PER_TRADE * price / distance, LARGEST_SIZE)
+    limit = pen.dossier.metric("account.limit_order_size")
+    size = min(RISK_PER_TRADE * price / distance, LARGEST_SIZE, limit.value if limit else 1)
     return TradePlan(
         action=action,
         size=round(size, 3) if action == "buy" else None,

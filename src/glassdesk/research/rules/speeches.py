@@ -44,13 +44,14 @@ def _aggressive(pen: Pen) -> str:
 def _safe(pen: Pen) -> str:
     known = pen.dossier.metric("volatility.historical_volatility")
     stance = "unknown" if not known else "wild" if is_volatile(pen) else "calm"
+    selling = planned_action(pen) == "sell"
     worst = bullets(pen.points(pen.card.side(-1)[:1]))
     return paragraphs(
         pen.say(f"rules.safe_{stance}"),
         pen.figures(
             "volatility.historical_volatility", "volatility.max_drawdown_1y", "volatility.beta"
         ),
-        worst and pen.say("rules.safe_worry"),
+        worst and pen.say("rules.safe_agrees" if selling else "rules.safe_worry"),
         worst,
     )
 

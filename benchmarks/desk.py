@@ -21,16 +21,17 @@ SENTENCES = 16
 
 # Times the command after importing every module that an identical first run had to load.
 CHILD = """
-import importlib, json, sys, time
-listing, arguments = sys.argv[1], sys.argv[2:]
+import contextlib, importlib, json, sys, time
+listing = sys.argv.pop(1)
 for name in json.load(open(listing)):
     try:
         importlib.import_module(name)
     except ImportError:
         pass
-from glassdesk.cli.main import cli
+from glassdesk.cli.main import main
 before = time.process_time()
-cli(arguments, standalone_mode=False)
+with contextlib.suppress(SystemExit):
+    main()
 print(time.process_time() - before, file=sys.stderr)
 json.dump([name for name in sys.modules if name != "__main__"], open(listing, "w"))
 """

@@ -13,6 +13,7 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.secrets import redact
 
 Envelope = dict[str, Any]
+_AS_THEY_ARE = frozenset({type(None), bool, int})
 
 
 def success(data: object) -> Envelope:
@@ -32,14 +33,15 @@ def jsonable(value: Any) -> Any:
     if value is None or isinstance(value, int) or (kind is float and math.isfinite(value)):
         return value
     if kind is dict or isinstance(value, Mapping):
-        return {_key(key): jsonable(item) for key, item in value.items()}
+        return {
+            redact(key if type(key) is str else str(jsonable(key))): (
+                item if type(item) in _AS_THEY_ARE else jsonable(item)
+            )
+            for key, item in value.items()
+        }
     if kind is list or isinstance(value, list | tuple):
         return [jsonable(item) for item in value]
     return _converted(value)
-
-
-def _key(key: Any) -> str:
-    return redact(key if type(key) is str else str(jsonable(key)))
 
 
 def _converted(value: Any) -> Any:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from glassdesk.core.names import name_key, name_words
@@ -72,8 +72,7 @@ def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[H
         return IN_SUMMARY if not instrument.name or names_it(article.summary) else TAGGED_ONLY
 
     headlines = [
-        Headline(article, relevance(article), freshness(article, now))
-        for article in in_zone_of(now, articles)
+        Headline(article, relevance(article), freshness(article, now)) for article in articles
     ]
     return sorted(headlines, key=lambda headline: -headline.weight)
 
@@ -92,8 +91,14 @@ def distinct(newest_first: Sequence[KnownArticle]) -> list[KnownArticle]:
     stories: dict[str, KnownArticle] = {}
     for article in reversed(newest_first):
         title = article.title.removesuffix(f" - {article.publisher}")
-        stories.setdefault(" ".join(name_words(title)) or title, article)
+        stories.setdefault(_plain(title) or title, article)
     return list(reversed(stories.values()))
+
+
+@lru_cache(maxsize=1024)
+def _plain(text: str) -> str:
+    """Cached, since news and sentiment each read every headline twice."""
+    return " ".join(name_words(text))
 
 
 def article_entry(article: KnownArticle) -> dict[str, Any]:
@@ -128,7 +133,7 @@ def _matcher(symbol: str, name: str | None, other_names: Iterable[str]) -> Calla
     ticker = re.compile(rf"{before}{code}(?![A-Za-z0-9])")
 
     def names_it(text: str) -> bool:
-        plain = f" {' '.join(name_words(text))} ".replace(" price target ", " ")
+        plain = f" {_plain(text)} ".replace(" price target ", " ")
         return bool(ticker.search(text)) or any(needle in plain for needle in needles)
 
     return names_it

@@ -13,6 +13,8 @@ from glassdesk.cli import arena, data, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
 from glassdesk.cli.facts import facts
+from glassdesk.cli.mcp import mcp, mcp_config
+from glassdesk.cli.serve import serve
 from glassdesk.cli.tool import tool
 from glassdesk.core.errors import GlassdeskError, UsageError
 from glassdesk.core.secrets import redact
@@ -93,6 +95,9 @@ cli.command()(trading.halt)
 cli.command()(trading.unhalt)
 cli.add_typer(trading.audit, name="audit")
 cli.command()(tool)
+cli.command()(mcp)
+cli.command()(mcp_config)
+cli.command()(serve)
 
 
 def main() -> None:

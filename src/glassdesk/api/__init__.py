@@ -1,0 +1,1 @@
+"""The HTTP door: REST and MCP on one port, behind one gate."""

@@ -1,0 +1,1 @@
+"""The MCP door: any list of tools, over stdio or streamable HTTP."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from glassdesk.core.clock import Clock
 from glassdesk.core.sourcing import Feed
 from glassdesk.market.feed import LiveFeed
+from glassdesk.market.sessions import cache_sessions_in
 from glassdesk.market.view import MarketView
 from glassdesk.settings import Settings
 from glassdesk.sources.live import live_sources
@@ -35,6 +36,7 @@ class App:
 
     @cached_property
     def store(self) -> Store:
+        cache_sessions_in(self.home / "cache")
         return Store(self.home / STORE_FILE)
 
     @cached_property

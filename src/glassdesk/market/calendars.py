@@ -6,10 +6,10 @@ from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from glassdesk.core.clock import from_micros, utc_now
+from glassdesk.core.clock import from_micros
 from glassdesk.core.markets import Market
+from glassdesk.market.sessions import FIRST_DAY, published_sessions
 
-_FIRST_DAY = date(1991, 1, 1)
 _DAY = timedelta(days=1)
 _building = threading.Lock()
 
@@ -25,11 +25,11 @@ class Calendar:
 
     def __init__(self, market: Market) -> None:
         self.market = market
-        self._published = _published_sessions(market.calendar) if market.calendar else {}
+        self._published = published_sessions(market.calendar) if market.calendar else {}
         self._last_published = max(self._published, default=date.min)
 
     def is_published(self, day: date) -> bool:
-        return self.market.calendar is None or _FIRST_DAY <= day <= self._last_published
+        return self.market.calendar is None or FIRST_DAY <= day <= self._last_published
 
     def is_session(self, day: date) -> bool:
         if self.market.calendar is None:
@@ -77,18 +77,3 @@ def calendar_of(market: Market) -> Calendar:
 
 
 _calendar = cache(Calendar)
-
-
-def _published_sessions(code: str) -> dict[date, tuple[int, int]]:
-    import exchange_calendars
-
-    last = utc_now().date() + timedelta(days=2 * 366)
-    if code == "XSHG":  # its holidays are listed, not computed, so it ends where the list does
-        from exchange_calendars.exchange_calendar_xshg import XSHGExchangeCalendar
-
-        last = min(last, XSHGExchangeCalendar.bound_max().date())
-    schedule = exchange_calendars.get_calendar(code, str(_FIRST_DAY), str(last)).schedule
-    opens, closes = (
-        schedule[edge].dt.as_unit("us").astype("int64").tolist() for edge in ("open", "close")
-    )
-    return dict(zip(schedule.index.date, zip(opens, closes, strict=True), strict=True))

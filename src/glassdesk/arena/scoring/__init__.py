@@ -1,0 +1,1 @@
+"""What a contest's plays were worth, and whether luck explains them."""

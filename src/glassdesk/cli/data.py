@@ -9,8 +9,9 @@ import typer
 from glassdesk.cli import data_display
 from glassdesk.cli.output import AsJson, AsOf, answer, open_app
 from glassdesk.core.clock import Clock
-from glassdesk.core.errors import MarketDataError
-from glassdesk.core.records import Basis
+from glassdesk.core.errors import MarketDataError, UsageError
+from glassdesk.core.markets import MARKETS
+from glassdesk.core.records import DAILY, TIMEFRAMES, Basis
 from glassdesk.core.sourcing import Need
 from glassdesk.core.symbols import canonical_symbol
 from glassdesk.market.files.reading import DateOrder, DecimalMark, ImportOptions
@@ -35,6 +36,21 @@ class Adjustment(StrEnum):
     NONE = "none"
     SPLITS = "splits"
     ALL = "all"
+
+
+class Universe(StrEnum):
+    NASDAQ100 = "nasdaq100"
+
+
+def _known_timeframe(typed: str) -> str:
+    if typed not in TIMEFRAMES:
+        raise typer.BadParameter(f"use one of {', '.join(TIMEFRAMES)}.")
+    return typed
+
+
+Timeframe = Annotated[
+    str, typer.Option(callback=_known_timeframe, help=f"The bar size: {', '.join(TIMEFRAMES)}.")
+]
 
 
 @commands.command("import")
@@ -66,7 +82,7 @@ def import_(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store prices, SEC files, FRED series, headlines, splits and dividends."""
+    """Store prices, SEC files, FRED series, headlines, splits, dividends and index members."""
 
     def work() -> object:
         from glassdesk.market.files.importer import import_files
@@ -82,6 +98,7 @@ def import_(
 def show(
     symbol: str,
     as_of: AsOf = None,
+    timeframe: Timeframe = DAILY,
     adjust: Annotated[
         Adjustment,
         typer.Option(help="none: as traded. splits: for splits so far. all: for dividends too."),
@@ -89,11 +106,11 @@ def show(
     tail: Annotated[int, typer.Option(min=1, help="Bars to display; --json gives all.")] = 15,
     as_json: AsJson = False,
 ) -> None:
-    """Show a symbol's daily bars, as they were known at the clock."""
+    """Show a symbol's bars, as they were known at the clock."""
 
     def work() -> object:
         view = open_app().view(as_of)
-        history = view.history(symbol, adjust=adjust.value)
+        history = view.history(symbol, timeframe, adjust=adjust.value)
         instrument = view.instrument(symbol)
         return {
             "symbol": history.symbol,
@@ -101,6 +118,7 @@ def show(
             "currency": instrument.currency,
             "fictional": instrument.fictional,
             "as_of": view.now(history.symbol),
+            "timeframe": timeframe,
             "adjust": adjust,
             "stored_basis": history.basis,
             "source": history.source,
@@ -109,6 +127,43 @@ def show(
         }
 
     answer(as_json, work, lambda data: data_display.show_bars(data, tail))
+
+
+@commands.command()
+def export(
+    symbols: Annotated[
+        list[str] | None, typer.Argument(metavar="[SYMBOL]...", help="Default: the whole market.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A name that ends in .gz is gzipped.")
+    ] = Path("merged.jsonl"),
+    market: Annotated[str, typer.Option(help=f"One of {', '.join(MARKETS)}.")] = "us",
+    timeframe: Timeframe = DAILY,
+    as_of: AsOf = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write stored prices as AI-Trader's merged.jsonl."""
+
+    def work() -> object:
+        from glassdesk.market.files.merged import export_merged
+        from glassdesk.market.view import MarketView
+
+        if market not in MARKETS:
+            raise UsageError(f"--market is one of {', '.join(MARKETS)}.")
+        if out.is_dir() or (out.exists() and not replace):
+            raise UsageError(f"{out} exists. Name another file with --out, or add --replace.")
+        app = open_app()
+        stored = MarketView(app.store, app.clock(as_of))
+        named = list(dict.fromkeys(map(canonical_symbol, symbols or ())))
+        if not (chosen := named or stored.symbols(MARKETS[market], timeframe)):
+            raise MarketDataError(
+                f"No {timeframe} bars of the {market} market are stored. `glassdesk data list` "
+                "shows what is; choose with --market and --timeframe."
+            )
+        return export_merged(stored, chosen, timeframe, out)
+
+    answer(as_json, work, data_display.show_export)
 
 
 @commands.command("list")
@@ -125,23 +180,40 @@ def list_(as_json: AsJson = False) -> None:
 
 @commands.command()
 def fetch(
-    symbols: Annotated[list[str], typer.Argument(metavar="SYMBOL...")], as_json: AsJson = False
+    symbols: Annotated[list[str] | None, typer.Argument(metavar="[SYMBOL]...")] = None,
+    universe: Annotated[
+        Universe | None, typer.Option(help="Only prices, for an index's members and its benchmark.")
+    ] = None,
+    timeframe: Timeframe = DAILY,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The day whose members --universe takes.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Fetch prices, profile, filings and news from the vendors into the store."""
 
     def work() -> object:
+        if not (symbols or universe):
+            raise UsageError("Name symbols to fetch, or --universe nasdaq100.")
         app = open_app()
-        wanted = dict.fromkeys(map(canonical_symbol, symbols))
-        results = [_fetch(app, symbol, need) for symbol in wanted for need in _FETCHED]
+        wanted = [(canonical_symbol(symbol), need) for symbol in symbols or () for need in _FETCHED]
+        warning = None
+        if universe:
+            from glassdesk.market.universe import NASDAQ_100_FUND, nasdaq100
+
+            members, warning = nasdaq100(app.view(as_of))
+            wanted += [(symbol, Need.PRICES) for symbol in (NASDAQ_100_FUND, *members)]
+        steps = data_display.with_progress(list(dict.fromkeys(wanted)))
+        results = [_fetch(app, symbol, need, timeframe) for symbol, need in steps]
         if all(result["failure"] for result in results):
-            causes = " ".join(dict.fromkeys(result["failure"] for result in results))
+            causes = " ".join(list(dict.fromkeys(result["failure"] for result in results))[:6])
             raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
-        return {"results": results}
+        return {"results": results, "universe": universe, "warning": warning}
 
     answer(as_json, work, data_display.show_fetch)
 
 
-def _fetch(app: "App", symbol: str, need: Need) -> dict[str, Any]:
+def _fetch(app: "App", symbol: str, need: Need, timeframe: str) -> dict[str, Any]:
     from glassdesk.market.inventory import take_inventory
 
     def stored() -> int:
@@ -149,7 +221,7 @@ def _fetch(app: "App", symbol: str, need: Need) -> dict[str, Any]:
         return sum(holding.rows for holding in holdings if holding.kind in _FETCHED[need])
 
     before = stored()
-    failure = app.view().refresh(need, symbol)
+    failure = app.view().refresh(need, symbol, timeframe if need is Need.PRICES else DAILY)
     after = stored()
     if not after:
         failure = failure or "No source has this."

@@ -1,9 +1,10 @@
 """How the `data` commands' answers look in a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from glassdesk.cli.output import console, table
+from glassdesk.core.sourcing import Need
 from glassdesk.core.text import printable
 
 Data = dict[str, Any]
@@ -59,14 +60,21 @@ def show_bars(data: Data, tail: int) -> None:
     shown = bars[-tail:]
     decimals = 2 if shown[-1]["close"] >= 10 else 4 if shown[-1]["close"] >= 0.1 else 6
     about = (data["symbol"], data["name"], data["currency"], data["fictional"] and "fictional")
-    grid = table("Date", ">Open", ">High", ">Low", ">Close", ">Volume")
+    grid = table(
+        "Date" if data["timeframe"] == "1d" else "Starts",
+        ">Open",
+        ">High",
+        ">Low",
+        ">Close",
+        ">Volume",
+    )
     for bar in shown:
         prices = (_figure(bar[name], decimals) for name in ("open", "high", "low", "close"))
-        grid.add_row(bar["date"], *prices, _figure(bar["volume"], 0))
+        grid.add_row(bar["date"][:16].replace("T", " "), *prices, _figure(bar["volume"], 0))
     out.print(printable(", ".join(filter(None, about))), style="bold")
     out.print(grid)
     for action in data["corporate_actions"]:
-        if action["ex_date"] >= shown[0]["date"]:
+        if action["ex_date"] >= shown[0]["date"][:10]:
             unit = "for 1" if action["kind"] == "split" else "a share"
             out.print(f"{action['ex_date']}: {action['kind']} of {action['value']:g} {unit}")
     adjustment = _ADJUSTMENTS[data["adjust"]]
@@ -75,7 +83,7 @@ def show_bars(data: Data, tail: int) -> None:
     elif data["stored_basis"] != "traded" and data["adjust"] == "none":
         adjustment = "with the stored splits taken out"
     out.print(
-        f"The last {len(shown):,} of {_counted(len(bars), 'bars')} since {bars[0]['date']}, "
+        f"The last {len(shown):,} of {_counted(len(bars), 'bars')} since {bars[0]['date'][:10]}, "
         f"{adjustment}, as of {data['as_of'][:10]}. Source: {printable(data['source'])}."
     )
 
@@ -99,9 +107,36 @@ def show_inventory(data: Data) -> None:
         out.print("Nothing is stored. Add data with `glassdesk data import` or `data fetch`.")
 
 
+def show_export(data: Data) -> None:
+    counts = _counted(data["bars"], "bars"), _counted(len(data["symbols"]), "symbols")
+    console().print(f"Wrote {' of '.join(counts)} to {printable(data['file'])}.", soft_wrap=True)
+
+
+def with_progress(steps: Sequence[tuple[str, Need]]) -> Iterator[tuple[str, Need]]:
+    """A bar on stderr, where that is a terminal."""
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    out = console(stderr=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=out, transient=True, disable=not out.is_terminal) as progress:
+        task = progress.add_task("", total=len(steps))
+        for done, (symbol, need) in enumerate(steps):
+            progress.update(task, completed=done, description=f"{symbol:10} {need:10}")
+            yield symbol, need
+
+
 def show_fetch(data: Data) -> None:
+    """Of a whole universe, only the problems are listed."""
+    out, results = console(), data["results"]
+    failed = [result for result in results if result["failure"]]
     grid = table("Symbol", "Data", ">New", ">Stored", "Problem")
-    for result in data["results"]:
+    for result in failed if data["universe"] else results:
         counts = (f"{result[name]:,}" for name in ("added", "stored"))
         grid.add_row(result["symbol"], result["need"], *counts, printable(result["failure"] or ""))
-    console().print(grid)
+    if grid.rows:
+        out.print(grid)
+    if data["universe"]:
+        added = _counted(sum(result["added"] for result in results), "rows")
+        out.print(f"Fetched {len(results) - len(failed)} of {len(results)}, and added {added}.")
+    if data["warning"]:
+        out.print(data["warning"], style="yellow")

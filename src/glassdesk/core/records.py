@@ -37,6 +37,8 @@ class PriceSeries:
     basis: Basis
     timeframe: str = DAILY
     basis_assumed: bool = False  # a guess, which the jump at a known split may correct
+    # By start, the ends of intraday bars that the opening bell made shorter than the timeframe.
+    early_ends: dict[datetime, datetime] = field(default_factory=dict)
 
 
 class Split(NamedTuple):
@@ -59,6 +61,16 @@ class Listing(NamedTuple):
     industry: str | None = None
     filer: str | None = None
     other_names: tuple[str, ...] = ()
+
+
+NASDAQ_100 = "^NDX"
+
+
+class IndexList(NamedTuple):
+    symbol: str  # of the index
+    since: date
+    members: tuple[str, ...]
+    announced: bool = True  # before it took effect; if not, it counts from that day's end
 
 
 class FilingFact(NamedTuple):
@@ -121,6 +133,7 @@ class Batch:
     splits: list[Split] = field(default_factory=list)
     dividends: list[Dividend] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)
+    index_lists: list[IndexList] = field(default_factory=list)
     filing_facts: list[FilingFact] = field(default_factory=list)
     filings: list[Filing] = field(default_factory=list)
     observations: list[Observation] = field(default_factory=list)

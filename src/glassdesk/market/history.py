@@ -74,6 +74,13 @@ class History:
 
 
 @dataclass(frozen=True)
+class UnfinishedBar:
+    starts: int
+    ends: int
+    open: float  # as traded
+
+
+@dataclass(frozen=True)
 class Quote:
     """The latest price known at the clock, per share as they stand at the clock."""
 

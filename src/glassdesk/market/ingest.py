@@ -46,6 +46,7 @@ def ingest_batch(connection: Connection, batch: Batch, policy: Policy) -> Ingest
     result = Ingested(notes=list(batch.notes))
     source = {"source": batch.source}
     result.added["listings"] = _write_listings(connection, batch)
+    result.added["member lists"] = _write_index_lists(connection, batch, policy)
     result.added["splits"] = _write_actions(connection, "split", batch.splits, batch, policy)
     result.added["dividends"] = _write_actions(
         connection, "dividend", batch.dividends, batch, policy
@@ -231,6 +232,25 @@ def _check_agreement(
             "in the store. Nothing was stored. Use --replace to take the file's.",
             {"symbol": symbol, "date": new[0]},
         )
+
+
+def _write_index_lists(connection: Connection, batch: Batch, policy: Policy) -> int:
+    table, rows = tables.index_lists, []
+    for symbol, since, members, announced in batch.index_lists:
+        old = connection.scalar(select(table.c.members).filter_by(symbol=symbol, since=since))
+        differing = set(old or ()) ^ set(members)
+        if old and differing and not policy.replace:
+            raise DataConflict(
+                f"{batch.source} and the store differ on whether {min(differing)} was in {symbol} "
+                f"on {since}. Nothing was stored. Use --replace to take the file's list.",
+                {"symbol": symbol, "date": since},
+            )
+        if differing:
+            known_at = market_of(symbol).at(since, time.min if announced else time.max)
+            row = {"symbol": symbol, "since": since, "members": members, "known_at": known_at}
+            rows.append(row | {"source": batch.source})
+    upsert(connection, table, rows)
+    return len(rows)
 
 
 def _write_listings(connection: Connection, batch: Batch) -> int:

@@ -45,6 +45,7 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
     series, actions = tables.price_series.c, tables.corporate_actions.c
     facts, filings, macro = tables.filing_facts, tables.filings, tables.observations
     news, snapshots, nothing = tables.articles, tables.snapshots, literal("")
+    lists = tables.index_lists
     bars = tables.bars.join(tables.price_series)
     basis = series.timeframe + " bars, " + series.basis
     return [
@@ -54,6 +55,7 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
         (filings, filings.c.filer, literal("filings"), nothing, filings.c.filed),
         (news, news.c.symbol, literal("headlines"), nothing, news.c.known_at),
         (snapshots, snapshots.c.symbol, snapshots.c.kind + "s", nothing, snapshots.c.known_at),
+        (lists, lists.c.symbol, literal("member lists"), nothing, lists.c.since),
         (macro, macro.c.series_id, literal("macro series"), nothing, macro.c.period),
     ]
 

@@ -47,6 +47,12 @@ class KnownArticle(NamedTuple):
     source: str
 
 
+class KnownIndexList(NamedTuple):
+    since: date
+    members: tuple[str, ...]
+    source: str
+
+
 class KnownSnapshot(NamedTuple):
     payload: dict[str, Any]
     known_at: datetime

@@ -16,6 +16,7 @@ from glassdesk.market.history import (
     History,
     Integers,
     Quote,
+    UnfinishedBar,
     day_from_number,
     day_number,
 )
@@ -114,6 +115,16 @@ class PriceReader:
             close * factors,
             volume / splits,
         )
+
+    def unfinished_bar(self, history: History) -> UnfinishedBar | None:
+        for series in self._series():
+            if (series.timeframe, series.basis) == (history.timeframe, history.basis):
+                bar = self._first(_NEWEST_PRICED, series)
+                if bar and bar.starts > history.starts[-1]:
+                    days = np.array([bar.day])
+                    factor = float(self._split_factors(series, days, adjusted=False)[0])
+                    return UnfinishedBar(bar.starts, bar.ends, bar.open * factor)
+        return None
 
     def quote(self) -> Quote | None:
         candidates = [

@@ -211,6 +211,8 @@ def _stamped(series: PriceSeries, source: str) -> Bars:
             hours = calendar.hours(market.day_of(bar.time))
             starts, closes = to_micros(bar.time), to_micros(hours.closes)
             ends = starts + TIMEFRAME_SECONDS[series.timeframe] * 1_000_000
+            if bar.time in series.early_ends:
+                ends = to_micros(series.early_ends[bar.time])
             ends = min(ends, closes) if starts < closes else ends
         else:
             hours = calendar.hours(bar.time)

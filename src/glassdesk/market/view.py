@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Table, false, func, or_, select
 
-from glassdesk.core.clock import Clock
+from glassdesk.core.clock import Clock, to_micros
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import US, Market
@@ -17,11 +17,12 @@ from glassdesk.core.records import DAILY, PROFILE, QUOTE
 from glassdesk.core.sourcing import Feed, Need, Request
 from glassdesk.core.symbols import canonical_symbol, currency_of, market_of
 from glassdesk.market.directory import Directory
-from glassdesk.market.history import Adjust, History, Quote
+from glassdesk.market.history import Adjust, History, Quote, UnfinishedBar
 from glassdesk.market.known import (
     KnownArticle,
     KnownFact,
     KnownFiling,
+    KnownIndexList,
     KnownObservation,
     KnownSnapshot,
 )
@@ -124,6 +125,29 @@ class MarketView:
             span = f" since {since}" if since else ""
             raise self._nothing(f"{kind} for {symbol}{span}", failure, symbol)
         return history
+
+    def unfinished_bar(self, history: History) -> UnfinishedBar | None:
+        """The bar after this history's last, if only its open is known."""
+        with self._prices(history.symbol) as reader:
+            return reader.unfinished_bar(history)
+
+    def symbols(self, market: Market, timeframe: str = DAILY) -> list[str]:
+        """The stored symbols of a market with a bar begun by the clock. There may be none."""
+        series, bars = tables.price_series.c, tables.bars.c
+        begun = select(bars.starts).where(
+            bars.series_id == series.id, bars.starts <= to_micros(self._clock.now(market))
+        )
+        rows = self._rows(
+            select(series.symbol).where(series.timeframe == timeframe, begun.exists())
+        )
+        return sorted({row.symbol for row in rows if market_of(row.symbol) is market})
+
+    def index_list(self, index: str) -> KnownIndexList | None:
+        """The members of an index at the clock, if any were imported."""
+        table = tables.index_lists
+        query = self._known(table, index).where(table.c.symbol == index)
+        rows = self._rows(query.order_by(table.c.since.desc()).limit(1))
+        return next((KnownIndexList(r.since, tuple(r.members), r.source) for r in rows), None)
 
     def quote(self, symbol: str) -> Quote:
         symbol = canonical_symbol(symbol)

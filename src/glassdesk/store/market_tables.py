@@ -146,6 +146,17 @@ snapshots = Table(
     Column("source", Text, nullable=False),
 )
 
+# All the members of an index, once for each day on which they changed.
+index_lists = Table(
+    "index_lists",
+    metadata,
+    Column("symbol", Text, primary_key=True),  # of the index
+    Column("since", Date, primary_key=True),
+    Column("members", Document, nullable=False),
+    Column("known_at", Moment, nullable=False),
+    Column("source", Text, nullable=False),
+)
+
 # The last attempt at each fetch, so that separate processes share one cache and one back-off.
 fetches = Table(
     "fetches",

@@ -15,7 +15,7 @@ __all__ = [
 ]
 
 # The number of the newest file in migrations/versions.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 properties = Table(
     "properties",

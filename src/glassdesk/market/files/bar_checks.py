@@ -13,9 +13,11 @@ JUMP = 20  # times, from one close to the next
 _ROUNDING = 1.005
 
 
-def checked_bar(day: date, *values: float | None) -> Bar:
+def checked_bar(day: date, *values: float | None, open_alone: bool = False) -> Bar:
     """An open, high or low of zero is how some vendors write that they have none."""
     open_, high, low, close, volume = values
+    if open_alone and open_ and open_ > 0 and (high, low, close) == (None, None, None):
+        return Bar(day, open_, None, None, None, None)  # saved before it had ended
     if close is None:
         raise BadRow("no close", str(day))
     lowest = min(close, open_ or 0, high or 0, low or 0)

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from glassdesk.core.text import one_line
-from glassdesk.market.files import actions, alphavantage, headlines, lean, macro, prices, sec
+from glassdesk.market.files import (
+    actions,
+    alphavantage,
+    headlines,
+    lean,
+    macro,
+    membership,
+    prices,
+    sec,
+)
 from glassdesk.market.files.reading import BadFile, Kind, Reading, UnknownKind
 from glassdesk.market.files.table import Table, table_from_records, table_from_text
 
@@ -21,6 +30,7 @@ _JSON_READERS: list[tuple[Callable[[Any], bool], Callable[[Any, Reading], None]]
 _TABLE_READERS: list[tuple[Callable[[Table], bool], Callable[[Table, Reading], None]]] = [
     (lean.holds_lean_bars, lean.read_lean_bars),
     (lean.holds_lean_factors, lean.read_lean_factors),
+    (membership.holds_weights, membership.read_weights),
     (headlines.holds_headlines, headlines.read_headlines),
     (prices.holds_prices, prices.read_prices),
     (actions.holds_actions, actions.read_actions),
@@ -38,6 +48,9 @@ _WHAT_IS_READ = (
 
 
 def read_content(text: str, reading: Reading) -> None:
+    if membership.holds_year_of_changes(text):
+        membership.read_year_of_changes(text, reading)
+        return
     start = _STARTS_AS_JSON.match(text)
     if start is None:
         _read_table(table_from_text(text), reading)

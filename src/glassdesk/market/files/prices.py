@@ -19,7 +19,7 @@ from glassdesk.market.files.rows import Rows
 from glassdesk.market.files.table import Row, Table
 
 _NUMBERS = ("open", "high", "low", "close", "volume", "adjusted close", "dividend", "amount")
-_SHARES_A_LOT = 100
+SHARES_A_LOT = 100
 
 
 class _Day(NamedTuple):
@@ -35,8 +35,10 @@ def holds_prices(table: Table) -> bool:
     return table.has("date", "close") or table.has("date", "adjusted close")
 
 
-def read_prices(table: Table, reading: Reading, known_basis: Basis | None = None) -> None:
-    """`known_basis` is for a format that has only one."""
+def read_prices(
+    table: Table, reading: Reading, known_basis: Basis | None = None, *, open_alone: bool = False
+) -> None:
+    """`known_basis` is for a format with only one; `open_alone` admits unfinished days."""
     reading.kind = Kind.PRICES
     if table.column_symbols:
         table = _stacked(table)
@@ -47,7 +49,7 @@ def read_prices(table: Table, reading: Reading, known_basis: Basis | None = None
     rows = Rows(table, reading, texts=("date", "symbol", "split"), numbers=_NUMBERS)
     by_symbol = defaultdict(list)
     latest = CN.day_of(utc_now())
-    for day in rows.collect(lambda: _read_day(rows, latest), "prices"):
+    for day in rows.collect(lambda: _read_day(rows, latest, open_alone), "prices"):
         by_symbol[day.symbol].append(day)
     for symbol, found in by_symbol.items():
         days = _once_each(found, reading)
@@ -61,14 +63,15 @@ def read_prices(table: Table, reading: Reading, known_basis: Basis | None = None
         reading.batch.dividends += _as_paid(days, splits, basis, reading)
 
 
-def _read_day(rows: Rows, latest: date) -> _Day:
+def _read_day(rows: Rows, latest: date, open_alone: bool) -> _Day:
     symbol = rows.symbol()
     day = rows.day(market=market_of(symbol))
     if day > latest:
         raise BadRow("dated in the future", str(day))
     *values, adjusted_close, dividend, amount = map(rows.number, _NUMBERS)
     split = split_ratio(rows.text("split"), rows.mark)
-    return _Day(symbol, checked_bar(day, *values), adjusted_close, dividend, split, amount)
+    bar = checked_bar(day, *values, open_alone=open_alone)
+    return _Day(symbol, bar, adjusted_close, dividend, split, amount)
 
 
 def _stacked(table: Table) -> Table:
@@ -147,10 +150,10 @@ def _volume_in_shares(days: list[_Day], reading: Reading) -> list[Bar]:
         for day in days[-20:]
         if day.amount and day.bar.volume and day.bar.close
     ]
-    if not sizes or not any(0.5 < median(sizes) * unit / _SHARES_A_LOT < 2 for unit in (1, 1000)):
+    if not sizes or not any(0.5 < median(sizes) * unit / SHARES_A_LOT < 2 for unit in (1, 1000)):
         return bars
     reading.note("The turnover shows that volume is in lots of 100. It is stored in shares.")
-    return [bar._replace(volume=bar.volume and round(bar.volume * _SHARES_A_LOT)) for bar in bars]
+    return [bar._replace(volume=bar.volume and round(bar.volume * SHARES_A_LOT)) for bar in bars]
 
 
 def _as_paid(

@@ -23,6 +23,8 @@ class DecimalMark(StrEnum):
 
 class Kind(StrEnum):
     PRICES = "daily prices"
+    INTRADAY = "intraday prices"
+    MEMBERSHIP = "index membership"
     ACTIONS = "splits and dividends"
     COMPANY_FACTS = "SEC company facts"
     TICKERS = "SEC tickers"

@@ -1,6 +1,7 @@
 """MCP on standard input and output."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -20,8 +21,9 @@ _QUIET_SECONDS = 0.5
 
 def serve_stdio(server: Server[Any], warm: Sequence[str] = ()) -> None:
     """Serve until input ends. The `warm` modules are imported while the client is idle."""
-    with suppress(KeyboardInterrupt):
-        anyio.run(_serve, server, _take_stdout(), warm)
+    # Ctrl+C would otherwise wait for the next line of input. An order is one transaction.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    anyio.run(_serve, server, _take_stdout(), warm)
 
 
 def _take_stdout() -> TextIO:

@@ -37,7 +37,7 @@ def deposit(
     """Add play money to the paper account."""
 
     def work() -> object:
-        return open_app().desk().paper_account().deposit(currency, amount, OPERATOR)
+        return open_app().desk().account.deposit(currency, amount, OPERATOR)
 
     answer(as_json, work, display.portfolio)
 
@@ -51,7 +51,7 @@ def reset(
     def work() -> object:
         if not yes:
             raise UsageError("This removes all paper cash and positions. Add --yes to confirm.")
-        return open_app().desk().paper_account().reset(OPERATOR)
+        return open_app().desk().account.reset(OPERATOR)
 
     answer(as_json, work, display.portfolio)
 

@@ -229,14 +229,14 @@ def deposit_paper_funds(
 ) -> Portfolio:
     """Add play money to the paper account, which starts empty. A deposit is not a gain, and
     lifts no loss limit."""
-    return cast(Portfolio, context.desk().paper_account().deposit(asset, amount, context.caller))
+    return cast(Portfolio, context.desk().account.deposit(asset, amount, context.caller))
 
 
 @tool("trading", "trade")
 def reset_paper_wallet(context: ToolContext) -> Portfolio:
     """Remove all cash and positions from the paper account, and cancel its waiting orders. This
     cannot be undone."""
-    return cast(Portfolio, context.desk().paper_account().reset(context.caller))
+    return cast(Portfolio, context.desk().account.reset(context.caller))
 
 
 def _place(context: ToolContext, **given: Any) -> Placed:

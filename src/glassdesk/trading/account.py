@@ -4,11 +4,13 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TypeVar
 
+from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.market.view import MarketView
 from glassdesk.store.database import Store
 from glassdesk.trading import audit
 from glassdesk.trading.book import Book, Entry
+from glassdesk.trading.guard import Refusal
 from glassdesk.trading.marking import Changes, Mark, catch_up, value
 from glassdesk.trading.money import LARGEST, ONE, ZERO, read_positive, shown
 from glassdesk.trading.orders import Status
@@ -22,8 +24,15 @@ CURRENCIES = (*"USD CNY HKD EUR GBP JPY CHF CAD AUD SGD".split(), *STABLECOINS)
 T = TypeVar("T")
 
 
-class ClockBehind(GlassdeskError):
+class ClockBehind(Refusal):
     code = "clock_behind_account"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The clock is earlier than this account's last trade, and an account cannot go back "
+            "in time. Move GLASSDESK_CLOCK forward, or reset the paper wallet.",
+            {"rule": "clock", "max_amount": ZERO},
+        )
 
 
 class Account:
@@ -61,6 +70,21 @@ class Account:
                 missing.read()
                 self._read_ahead(prices)
 
+    def recorded(self, work: Callable[[Records, Prices], T]) -> T:
+        """Like `transact`, but a refusal is logged and committed too, and only then raised."""
+
+        def attempt(records: Records, prices: Prices) -> T | GlassdeskError:
+            try:
+                return work(records, prices)
+            except GlassdeskError as error:
+                records.log("refusal", **failure(error)["error"])
+                return error
+
+        outcome = self.transact(attempt)
+        if isinstance(outcome, GlassdeskError):
+            raise outcome
+        return outcome
+
     def inspect(self, work: Callable[[Records, Prices], T]) -> T:
         """Like `transact` for work that stores nothing."""
         with self.store.read() as connection:
@@ -69,15 +93,23 @@ class Account:
     def current_book(self, records: Records, prices: Prices) -> tuple[Book, Changes]:
         book = records.book()
         if self.is_behind(book):
-            raise ClockBehind(
-                "The clock is earlier than this account's last trade, and an account cannot go "
-                "back in time. Move GLASSDESK_CLOCK forward, or reset the paper wallet."
-            )
+            raise ClockBehind
         return book, catch_up(book, prices, dividends=self.policy.costs.dividends)
 
     def is_behind(self, book: Book) -> bool:
-        known = book.knows_prices_of
-        return known is not None and self.view.clock.pinned and self.now() < known
+        return book.knows_prices_of is not None and self.is_ahead(book.knows_prices_of)
+
+    def is_ahead(self, moment: datetime) -> bool:
+        """Whether a record of that time holds prices that the clock must not show."""
+        return self.view.clock.pinned and self.now() < moment
+
+    def require_paper(self) -> None:
+        if self.policy.live:
+            raise GlassdeskError(
+                "PAPER_MODE is false and no broker is connected. Set it to true to use the paper "
+                "account.",
+                code="brokerage_not_configured",
+            )
 
     def now(self) -> datetime:
         return self.view.now()
@@ -91,20 +123,22 @@ class Account:
 
     def equity_history(self) -> list[Mark]:
         """Each finished trading day's close, oldest first."""
-        return self.inspect(lambda r, prices: [*r.marks(), *self.current_book(r, prices)[1].marks])
+
+        def work(records: Records, prices: Prices) -> list[Mark]:
+            book, changes = self.current_book(records, prices)
+            marks = {mark.day: mark for mark in (*records.marks(), *changes.marks)}
+            return [marks[day] for day in sorted(marks) if book.day and day < book.day]
+
+        return self.inspect(work)
 
     def deposit(self, asset: object, amount: object, by: str) -> dict[str, Any]:
         """The first deposit sets the currency in which the account is measured."""
-        currency = asset.strip().upper() if isinstance(asset, str) else None
-        if currency not in CURRENCIES:
-            raise InvalidRequest(
-                f"asset must be a currency: {', '.join(CURRENCIES)}. Shares are bought, through "
-                "the guard.",
-                {"field": "asset"},
-            )
-        cash = read_positive(amount, "amount")
 
         def work(records: Records, prices: Prices) -> dict[str, Any]:
+            asked = audit.as_given({"asset": asset, "amount": amount})
+            records.log("request", by=by, deposit=asked)
+            self.require_paper()
+            currency, cash = _read_currency(asset), read_positive(amount, "amount")
             book, changes = self.current_book(records, prices)
             if not book.units:
                 book = Book(currency)
@@ -113,16 +147,19 @@ class Account:
                 raise InvalidRequest(f"A balance can be at most {shown(LARGEST)}.")
             worth, equity = cash * prices.rate(currency, book.currency), value(book, prices).equity
             changes.entries.append(book.deposit(currency, cash, worth, equity, self.now().date()))
+            answer = self._statement(book, prices)  # which may fail, so nothing is saved before
             self.save(records, book, changes)
             records.log("deposit", by=by, currency=currency, amount=cash)
-            return self._statement(book, prices)
+            return answer
 
-        return self.transact(work)
+        return self.recorded(work)
 
     def reset(self, by: str) -> dict[str, Any]:
         """Empties the account. The audit log, the halt and the order counts stay."""
 
         def work(records: Records, prices: Prices) -> dict[str, Any]:
+            records.log("request", by=by, reset=True)
+            self.require_paper()
             for order in records.pending():
                 records.save_order(order.moved_to(Status.CANCELLED))
                 records.log("cancellation", by=by, order_id=order.order_id)
@@ -133,7 +170,7 @@ class Account:
             records.log("reset", by=by)
             return self._statement(book, prices)
 
-        return self.transact(work)
+        return self.recorded(work)
 
     def accept_drawdown(self, by: str) -> dict[str, Any]:
         """Measures drawdown from today's value. For the operator: no tool offers it."""
@@ -149,8 +186,8 @@ class Account:
         return self.transact(work)
 
     def save(self, records: Records, book: Book, changes: Changes) -> None:
-        if book.positions or book.realised:
-            book.knows_prices_of = self.now()
+        if book.positions or book.realised or book.rates:
+            book.knows_prices_of = max(self.now(), book.knows_prices_of or self.now())
         records.save_book(book, changes)
 
     def _statement(self, book: Book, prices: Prices) -> dict[str, Any]:
@@ -164,7 +201,16 @@ class Account:
         """All holdings at once, so that a large account does not retry once for each."""
         with self.store.read() as connection:
             book = Records(connection, self.account_id).book()
-        since = book.day or prices.trading_day(book.currency, book.positions)
-        for symbol in book.positions:
-            prices.latest(symbol)
-            prices.past(symbol, since)
+        if not self.is_behind(book):
+            catch_up(book, prices, dividends=self.policy.costs.dividends)
+
+
+def _read_currency(asset: object) -> str:
+    currency = asset.strip().upper() if isinstance(asset, str) else ""
+    if currency not in CURRENCIES:
+        raise InvalidRequest(
+            f"asset must be a currency: {', '.join(CURRENCIES)}. Shares are bought, through the "
+            "guard.",
+            {"field": "asset"},
+        )
+    return currency

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -11,6 +12,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.secrets import redact
 from glassdesk.store.database import Store
 from glassdesk.store.schema import properties
 from glassdesk.store.trading_tables import audit_log
@@ -49,6 +51,19 @@ def append(connection: Connection, events: Sequence[Mapping[str, Any]]) -> None:
         connection.execute(insert(properties), {"name": _HEAD, "value": head})
 
 
+def as_given(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller's input, bounded and safe to log, whatever was sent."""
+
+    def shown(item: object) -> str:
+        if isinstance(item, int) and abs(item) > 10**30:
+            return "a huge number"
+        if isinstance(item, str | int | float | Decimal):
+            return redact(str(item))[:300]
+        return f"a {type(item).__name__}"
+
+    return {name: shown(item) for name, item in given.items() if item not in (None, "")}
+
+
 def verify(store: Store, known_head: str | None = None) -> Verified:
     """`known_head`, a hash noted earlier, also exposes a log that was rewritten as a whole."""
     with store.read() as connection:
@@ -81,6 +96,8 @@ def _head(connection: Connection) -> tuple[int, str]:
     if stored is None:
         return _EMPTY
     seq, _, digest = stored.partition(":")
+    if not seq.isdecimal():
+        raise _broken("The note of its newest entry was changed.", None)
     return int(seq), digest
 
 

@@ -1,6 +1,7 @@
 """Holds one order against the account and the market. Every path to a fill comes through here."""
 
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -8,12 +9,13 @@ from glassdesk.core.clock import utc_now
 from glassdesk.core.symbols import currency_of
 from glassdesk.market.history import Quote
 from glassdesk.trading import guard, switches
-from glassdesk.trading.account import Account
+from glassdesk.trading.account import Account, ClockBehind
 from glassdesk.trading.marking import Changes, value
 from glassdesk.trading.money import ONE, ZERO
 from glassdesk.trading.orders import Order, OrderRequest
 from glassdesk.trading.prices import Price, Prices
 from glassdesk.trading.records import Records
+from glassdesk.trading.risk_rules import knife_breach
 from glassdesk.trading.situation import Breach, Situation
 
 
@@ -22,6 +24,7 @@ class Passed:
     situation: Situation
     changes: Changes  # from bringing the book up to date
     details: dict[str, Any]  # where the price came from
+    splits: set[tuple[date, str]]  # that the price holds already
 
 
 def check_switches(account: Account, records: Records, symbol: str, brokerage: str) -> None:
@@ -45,36 +48,76 @@ def check_order(
     approving: Order | None = None,
 ) -> Passed:
     """Raises a Refusal. `approving` is the pending order itself, which is counted already."""
+    situation, changes = situation_of(account, records, prices, request, approving)
+    splits = {(a.ex_date, "split") for a in prices.actions(request.symbol) if a.kind == "split"}
+    if approving:
+        _check_same_shares(approving, [day for day, _ in splits])
+    guard.check(situation)
+    quote = usable_price(prices, request.symbol)[1]
+    return Passed(situation, changes, _price_details(prices.latest(quote.symbol), quote), splits)
+
+
+def situation_of(
+    account: Account,
+    records: Records,
+    prices: Prices,
+    request: OrderRequest,
+    approving: Order | None = None,
+) -> tuple[Situation, Changes]:
+    recent = prices.recent(request.symbol)
     price, quote = usable_price(prices, request.symbol)
-    latest = prices.latest(request.symbol)
-    book, changes = account.current_book(records, prices)
-    buying = request.side == "buy"
-    measured = buying and account.policy.limits is not None and bool(book.units)
-    waiting = [
-        order.request
-        for order in (records.pending() if buying else ())
-        if order.request.side == "buy" and order != approving and not has_expired(order)
-    ]
+    buying, limits = request.side == "buy", account.policy.limits
+    try:
+        book, changes = account.current_book(records, prices)
+    except ClockBehind:
+        # This refusal rests on the market alone, so no other account would fare better.
+        knife = buying and limits and knife_breach(request.symbol, [*recent.closes, price], limits)
+        if knife:
+            raise guard.refusal(knife) from None
+        raise
+    measured = buying and limits is not None and bool(book.units)
+    waiting = pending_buys(records, approving) if buying else []
     orders_today = records.counters.orders_on(account.now().date())
+    if approving and counted_today(account, approving):
+        orders_today = max(orders_today - 1, 0)
     situation = Situation(
         order=request,
         policy=account.policy,
         price=price,
         price_day=quote.day,
-        stale=latest.problem,
-        recent=prices.recent(request.symbol),
+        stale=prices.latest(request.symbol).problem,
+        recent=recent,
         book=book,
         valuation=value(book, prices) if buying else None,
         rate=prices.rate(currency_of(request.symbol), book.currency) if measured else ONE,
         pending_buys=[(other, prices.latest(other.symbol).value or ZERO) for other in waiting],
-        orders_today=max(orders_today - 1, 0) if approving else orders_today,
+        orders_today=orders_today,
     )
-    guard.check(situation)
-    return Passed(situation, changes, _price_details(latest, quote))
+    return situation, changes
+
+
+def pending_buys(records: Records, but: Order | None = None) -> list[OrderRequest]:
+    waiting = (order for order in records.pending() if order != but and not has_expired(order))
+    return [order.request for order in waiting if order.request.side == "buy"]
+
+
+def counted_today(account: Account, order: Order) -> bool:
+    now = account.now()
+    return order.market_time.astimezone(now.tzinfo).date() == now.date()
 
 
 def has_expired(order: Order) -> bool:
     return order.expires_at is not None and order.expires_at <= utc_now()
+
+
+def _check_same_shares(order: Order, split_days: list[date]) -> None:
+    proposed_on = date.fromisoformat(order.details["price_time"][:10])
+    if later := [day for day in split_days if day > proposed_on]:
+        message = (
+            f"{order.request.symbol} split on {max(later)}, after this order was proposed, so its "
+            "number of shares means something else now. Place a new order."
+        )
+        raise guard.refusal(Breach("split", message))
 
 
 def _price_details(price: Price, quote: Quote) -> dict[str, Any]:

@@ -6,7 +6,7 @@ across processes, and a crash leaves either the whole order or none of it.
 
 import hashlib
 import hmac
-import reprlib
+import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
@@ -18,16 +18,16 @@ from sqlalchemy import select
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
-from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import currency_of
 from glassdesk.store.database import insert_new
 from glassdesk.store.schema import properties
-from glassdesk.trading import switches
-from glassdesk.trading.account import PAPER, Account
+from glassdesk.trading import audit, switches
+from glassdesk.trading.account import PAPER, Account, ClockBehind
 from glassdesk.trading.checking import (
     Passed,
     check_order,
     check_switches,
+    counted_today,
     has_expired,
     usable_price,
 )
@@ -61,7 +61,7 @@ class OrderDesk:
         """`given` is the caller's own input. With `hold_until` the order waits for a person."""
 
         def work(records: Records, prices: Prices) -> Answer:
-            records.log("request", by=caller, order=_as_given(given))
+            records.log("request", by=caller, order=audit.as_given(given))
             switches.count_call(records.counters, self._policy, utc_now())
             request = OrderRequest.read(given)
             brokerage = read_brokerage(given.get("exchange", BROKERAGES[0]))
@@ -79,13 +79,13 @@ class OrderDesk:
             records.add_order(order)
             return self._answer(records, order)
 
-        return self._recorded(work)
+        return self.account.recorded(work)
 
     def approve(self, request_id: str, token: str | None, by: str) -> Answer:
         """Only the operator's own terminal may leave the token out."""
 
         def work(records: Records, prices: Prices) -> Answer:
-            records.log("approval", by=by, order_id=request_id[:64])
+            records.log("approval", by=by, order_id=_order_id(request_id))
             order = self._waiting(records, request_id, token)
             if order.mode != self._policy.mode:
                 raise GlassdeskError(
@@ -94,20 +94,22 @@ class OrderDesk:
                     code="mode_mismatch",
                 )
             passed = self._guarded(records, prices, order, records.save_order)
+            if not counted_today(self.account, order):
+                records.counters.count_order(self.account.now().date())
             order = self._filled(records, order, passed)
             records.save_order(order)
             return order.described()
 
-        return self._recorded(work)
+        return self.account.recorded(work)
 
     def reject(self, request_id: str, token: str | None, by: str) -> Answer:
         def work(records: Records, prices: Prices) -> Answer:
-            records.log("rejection", by=by, order_id=request_id[:64])
+            records.log("rejection", by=by, order_id=_order_id(request_id))
             order = self._waiting(records, request_id, token).moved_to(Status.REJECTED)
             records.save_order(order)
             return order.described()
 
-        return self._recorded(work)
+        return self.account.recorded(work)
 
     def validate(
         self, side: object, symbol: object, worth: object, sentiment: object = None
@@ -139,7 +141,8 @@ class OrderDesk:
             order.described()
             | {"seconds_left": int((order.expires_at - utc_now()).total_seconds())}
             for order in waiting
-            if order.expires_at and not has_expired(order)
+            if order.expires_at
+            and not (has_expired(order) or self.account.is_ahead(order.market_time))
         ]
 
     def orders(self, limit: int = 20, symbol: str | None = None) -> list[Answer]:
@@ -158,28 +161,8 @@ class OrderDesk:
         return {"mode": self._policy.mode, "halted": reason is not None, "halt_reason": reason}
 
     def paper_account(self) -> Account:
-        if self._policy.live:
-            raise GlassdeskError(
-                "PAPER_MODE is false and no broker is connected. Set it to true to use the paper "
-                "account.",
-                code="brokerage_not_configured",
-            )
+        self.account.require_paper()
         return self.account
-
-    def _recorded(self, work: Callable[[Records, Prices], Answer]) -> Answer:
-        """A refusal is committed and logged like any other outcome, and only then raised."""
-
-        def attempt(records: Records, prices: Prices) -> Answer | GlassdeskError:
-            try:
-                return work(records, prices)
-            except GlassdeskError as error:
-                records.log("refusal", **failure(error)["error"])
-                return error
-
-        outcome = self.account.transact(attempt)
-        if isinstance(outcome, GlassdeskError):
-            raise outcome
-        return outcome
 
     def _guarded(
         self, records: Records, prices: Prices, order: Order, keep: Callable[[Order], None]
@@ -199,6 +182,8 @@ class OrderDesk:
         entry = s.book.trade(
             request.symbol, s.currency, request.side, request.amount, fill, s.price_day
         )
+        if position := s.book.positions.get(request.symbol):
+            position.settled |= {split for split in passed.splits if split[0] > s.price_day}
         passed.changes.entries.append(entry._replace(order_id=order.order_id))
         self.account.save(records, s.book, passed.changes)
         traded = {"filled_amount": request.amount, "fill_price": fill.price, "fees": fill.fees}
@@ -220,7 +205,7 @@ class OrderDesk:
         )
 
     def _waiting(self, records: Records, request_id: str, token: str | None) -> Order:
-        order = records.order(request_id) if request_id.isascii() else None
+        order = records.order(request_id) if _order_id(request_id) else None
         if order is None or order.expires_at is None:
             raise NotFound("No order waits under that id. See `glassdesk approvals list`.")
         expected = _token(records, order).encode()
@@ -252,6 +237,8 @@ class OrderDesk:
         return earlier
 
     def _repeat(self, records: Records, earlier: Order) -> Answer:
+        if self.account.is_ahead(earlier.market_time):
+            raise ClockBehind
         order = _as_it_stands(earlier)
         if order.status not in (Status.FILLED, Status.PENDING_APPROVAL):
             raise _over(order)
@@ -286,14 +273,6 @@ def _token(records: Records, order: Order) -> str:
     return hmac.new(secret.encode(), order.order_id.encode(), hashlib.sha256).hexdigest()[:32]
 
 
-def _as_given(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Bounded and safe to log, whatever was sent."""
-
-    def shown(item: Any) -> Any:
-        if isinstance(item, str):
-            return redact(item)[:300]
-        return (
-            "a huge number" if isinstance(item, int) and abs(item) > 10**30 else reprlib.repr(item)
-        )
-
-    return {name: shown(item) for name, item in given.items() if item not in (None, "")}
+def _order_id(given: str) -> str | None:
+    """Anything else is not logged: it may be a token in the wrong field."""
+    return given if re.fullmatch("[0-9a-f]{16}", given) else None

@@ -1,15 +1,17 @@
 """The guard: runs every rule, and words the refusal."""
 
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.symbols import currency_of
-from glassdesk.trading.market_rules import MARKET_RULES, lot_of
+from glassdesk.trading.market_rules import MARKET_RULES, whole_lots
 from glassdesk.trading.money import ZERO, floored, shown
 from glassdesk.trading.risk_rules import RISK_RULES
 from glassdesk.trading.simulator import affordable
 from glassdesk.trading.situation import Breach, Situation
+
+_AS_A_FLOAT = Context(prec=15, rounding=ROUND_DOWN)  # more digits could be rounded up in JSON
 
 
 class Refusal(GlassdeskError):
@@ -29,9 +31,7 @@ def check(s: Situation) -> None:
     breaches = [breach for breach in _all_rules(s) if breach]
     if not breaches:
         return
-    largest = min(breach.room for breach in breaches)
-    if s.order.side == "buy" or largest != s.book.held(s.order.symbol):
-        largest = lot_of(s.order.symbol).round_down(largest)
+    largest = _AS_A_FLOAT.plus(whole_lots(s, min(breach.room for breach in breaches)))
     advice = f" The largest order that would pass is {shown(largest)} shares." if largest else ""
     raise refusal(
         breaches[0],
@@ -42,6 +42,12 @@ def check(s: Situation) -> None:
         currency=s.currency,
         rules_broken=[breach.rule for breach in breaches],
     )
+
+
+def room_for(s: Situation) -> Decimal:
+    """As much of the order as would pass, if shares did not come in lots."""
+    rooms = (b.room for b in _all_rules(s) if b and b.rule != "lot_size")
+    return min(rooms, default=s.order.amount)
 
 
 def _all_rules(s: Situation) -> Iterator[Breach | None]:

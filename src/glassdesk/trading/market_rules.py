@@ -12,6 +12,7 @@ from glassdesk.trading.situation import Breach, Rule, Situation
 CODE = "market_rule"
 _CN_TICK = Decimal("0.01")
 _ST_LIMIT_RAISED = date(2026, 7, 6)
+_CHINEXT_LIMIT_RAISED = date(2020, 8, 24)
 _DAYS_WITHOUT_LIMIT = 5
 
 
@@ -38,24 +39,24 @@ def price_limit_of(symbol: str, name: str, day: date) -> Decimal:
     """How far an A-share may move in a day."""
     if symbol.endswith(".BJ"):
         return Decimal("0.3")
-    if symbol.startswith(("688", "689", "300", "301")):
+    chinext = symbol.startswith("30") and day >= _CHINEXT_LIMIT_RAISED
+    if chinext or symbol.startswith(("688", "689")):
         return Decimal("0.2")
     special_treatment = name.startswith(("ST", "*ST"))
     return Decimal("0.05" if special_treatment and day < _ST_LIMIT_RAISED else "0.1")
 
 
+def whole_lots(s: Situation, amount: Decimal) -> Decimal:
+    """`amount` if it can be traded, or else the lots in it. An odd remainder may be sold, whole."""
+    lot, kept = lot_of(s.order.symbol), s.book.held(s.order.symbol) - amount
+    leaves_lots = kept == 0 or (lot.step > 1 and kept > 0 and kept == lot.round_down(kept))
+    return amount if s.order.side == "sell" and leaves_lots else lot.round_down(amount)
+
+
 def lot_size(s: Situation) -> Breach | None:
     order, lot = s.order, lot_of(s.order.symbol)
-    if lot.round_down(order.amount) == order.amount:
+    if whole_lots(s, order.amount) == order.amount:
         return None
-    kept = s.book.held(order.symbol) - order.amount
-    if (
-        order.side == "sell"
-        and kept >= 0
-        and kept == lot.round_down(kept)
-        and (lot.step > 1 or not kept)
-    ):
-        return None  # an odd remainder may be sold, whole
     message = (
         f"{order.symbol} trades in lots: at least {shown(lot.least)} shares, in steps of "
         f"{shown(lot.step)}."

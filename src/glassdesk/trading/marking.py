@@ -1,14 +1,18 @@
 """Brings a book up to the clock, and values it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from glassdesk.core.errors import MarketDataError
 from glassdesk.trading.book import Book, Entry
 from glassdesk.trading.money import ONE, ZERO, exact
-from glassdesk.trading.prices import Past, Prices
+from glassdesk.trading.prices import Prices
+
+_NEAR = Decimal("0.1")
 
 
 class Mark(NamedTuple):
@@ -37,70 +41,107 @@ class Valuation:
 def catch_up(book: Book, prices: Prices, *, dividends: bool) -> Changes:
     """Applies the splits, dividends and closes since the book was last stored.
 
-    Every close counts, so a peak on a day when nobody looked still sets the drawdown.
+    Every close counts, so a peak on a day when nobody looked still sets the drawdown. A missing
+    price or rate stays at its last known value here, because an exit must not depend on it.
     """
     changes = Changes()
     today = prices.trading_day(book.currency, book.positions)
-    since = min(book.day or today, today)
-    pasts = {symbol: prices.past(symbol, since) for symbol in book.positions}
-    closed = {day for past in pasts.values() for day in past.closes if since <= day < today}
-    for day in sorted(closed | ({since} if since < today else set())):
-        for symbol, past in pasts.items():
-            if day in past.closes:
-                changes.entries += _settle(book, symbol, past, day, dividends)
-                book.positions[symbol].last_price = past.closes[day]
-        equity = _equity(book, prices)
-        book.day_start_unit_value = book.unit_value(equity)
-        book.peak_unit_value = max(book.peak_unit_value, book.day_start_unit_value)
-        changes.marks.append(Mark(day, equity, book.day_start_unit_value))
-    for symbol, past in pasts.items():
-        position, latest = book.positions[symbol], prices.latest(symbol)
-        # Only as far as the data reaches, so that a split which is fetched late still counts.
-        reached = [
-            *(a.ex_date for a in past.actions),
-            *([latest.quote.day] if latest.quote else []),
-        ]
-        changes.entries += _settle(book, symbol, past, max(reached, default=date.min), dividends)
-        position.last_price = latest.value or position.last_price
+    if book.day and book.knows_prices_of:
+        # Selling out of a market that is a day ahead must not let that day start twice.
+        today = max(today, book.day)
+    if book.day and book.day < today:
+        _mark_closes(book, prices, book.day, today, changes, dividends)
+    for symbol, position in book.positions.items():
+        changes.entries += _settle(book, prices, symbol, date.max, dividends)
+        position.last_price = prices.latest(symbol).value or position.last_price
+    for currency in _foreign(book):
+        with suppress(MarketDataError):
+            book.rates[currency] = prices.rate(currency, book.currency)
     if book.day != today:
         book.day, book.traded_today = today, {}
     return changes
 
 
 def value(book: Book, prices: Prices) -> Valuation:
-    equity = _equity(book, prices)
+    """Raises MarketDataError if an exchange rate is missing."""
+    book.rates |= {currency: prices.rate(currency, book.currency) for currency in _foreign(book)}
+    equity = _equity(book)
     unit_value = book.unit_value(equity)
     book.peak_unit_value = max(book.peak_unit_value, unit_value)
     problems = {symbol: prices.latest(symbol).problem for symbol in book.positions}
     return Valuation(
         equity,
-        _cash(book, prices),
+        _cash(book),
         daily_return=unit_value / (book.day_start_unit_value or ONE) - ONE,
         drawdown=ONE - unit_value / book.peak_unit_value,
         unpriced={symbol: problem for symbol, problem in problems.items() if problem},
     )
 
 
-def _settle(book: Book, symbol: str, past: Past, day: date, dividends: bool) -> list[Entry]:
+def _mark_closes(
+    book: Book, prices: Prices, since: date, today: date, changes: Changes, dividends: bool
+) -> None:
+    closes = {symbol: prices.closes(symbol, since) for symbol in book.positions}
+    rates = {cur: prices.past_rates(cur, book.currency, since) for cur in _foreign(book)}
+    days = {day for by_day in (*closes.values(), *rates.values()) for day in by_day if day < today}
+    for day in sorted({since, *days}):
+        for symbol, position in book.positions.items():
+            # Crypto bought on a Saturday was not held at Friday's close.
+            if day in closes[symbol] and day >= (position.bought_on or day):
+                changes.entries += _settle(book, prices, symbol, day, dividends)
+                position.last_price = closes[symbol][day]
+        book.rates |= {cur: by_day[day] for cur, by_day in rates.items() if day in by_day}
+        equity = _equity(book)
+        book.day_start_unit_value = book.unit_value(equity)
+        book.peak_unit_value = max(book.peak_unit_value, book.day_start_unit_value)
+        changes.marks.append(Mark(day, equity, book.day_start_unit_value))
+
+
+def _settle(book: Book, prices: Prices, symbol: str, until: date, dividends: bool) -> list[Entry]:
+    """Each action counts once, for the shares held before its day, however late it arrives."""
     position, entries = book.positions[symbol], []
-    due = (a for a in past.actions if position.settled_through < a.ex_date <= day)
+    due = [
+        action
+        for action in prices.actions(symbol)
+        if position.settles_after < action.ex_date <= until
+        and (action.ex_date, action.kind) not in position.settled
+    ]
     # On one day the split comes first: a dividend is per share as it trades that day.
     for action in sorted(due, key=lambda a: (a.ex_date, a.kind != "split")):
+        position.settled.add((action.ex_date, action.kind))
+        size = exact(action.value)
         if action.kind == "split":
-            entries.append(book.split(symbol, exact(action.value), action.ex_date))
-        elif dividends:
-            entries.append(book.pay_dividend(symbol, exact(action.value), action.ex_date))
-    position.settled_through = max(position.settled_through, day)
+            if not _bought_adjusted(book, prices, symbol, size):
+                entries.append(book.split(symbol, size, action.ex_date))
+        elif dividends and not prices.holds_dividends(symbol):
+            entries.append(book.pay_dividend(symbol, size, action.ex_date))
     return entries
 
 
-def _cash(book: Book, prices: Prices) -> Decimal:
-    held = ((currency, amount) for currency, amount in book.balances.items() if amount)
-    return sum((amount * prices.rate(currency, book.currency) for currency, amount in held), ZERO)
+def _bought_adjusted(book: Book, prices: Prices, symbol: str, ratio: Decimal) -> bool:
+    """Bought from a split-adjusted file before the split was on record: already in new shares."""
+    position = book.positions[symbol]
+    as_traded = prices.closes(symbol, position.opened_on).get(position.opened_on)
+    if as_traded is None or abs(ratio - ONE) <= 2 * _NEAR:
+        return False
+    return abs(as_traded / position.opened_at / ratio - ONE) < _NEAR
 
 
-def _equity(book: Book, prices: Prices) -> Decimal:
-    return _cash(book, prices) + sum(
-        position.amount * position.last_price * prices.rate(position.currency, book.currency)
-        for position in book.positions.values()
+def _foreign(book: Book) -> set[str]:
+    held = {currency for currency, amount in book.balances.items() if amount}
+    return (held | {position.currency for position in book.positions.values()}) - {book.currency}
+
+
+def _converted(book: Book, amount: Decimal, currency: str) -> Decimal:
+    return amount * book.rates[currency] if amount and currency != book.currency else amount
+
+
+def _cash(book: Book) -> Decimal:
+    return sum((_converted(book, amount, cur) for cur, amount in book.balances.items()), ZERO)
+
+
+def _equity(book: Book) -> Decimal:
+    positions = book.positions.values()
+    return _cash(book) + sum(
+        _converted(book, p.amount * p.last_price, p.currency) for p in positions
     )

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from glassdesk.core.errors import InvalidRequest
+from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import canonical_symbol, market_of
 from glassdesk.core.text import one_line
 from glassdesk.trading.money import ZERO, read_number, read_positive
@@ -65,7 +66,7 @@ class OrderRequest:
             limit_price=read_positive(price, "price") if order_type == "limit" else None,
             client_order_id=_client_id(given.get("client_order_id")),
             sentiment_score=read_sentiment(given.get("sentiment_score")),
-            rationale=one_line(str(given.get("rationale") or ""), MAX_RATIONALE),
+            rationale=_rationale(given.get("rationale")),
         )
 
     def asks_the_same_as(self, other: "OrderRequest") -> bool:
@@ -124,7 +125,7 @@ class Order:
 def read_symbol(value: object) -> str:
     if not isinstance(value, str):
         raise InvalidRequest("symbol must be text, such as AAPL.", {"field": "symbol"})
-    return canonical_symbol(value)
+    return canonical_symbol(redact(value))
 
 
 def read_side(value: object) -> Side:
@@ -151,6 +152,12 @@ def _one_of(value: object, name: str, choices: tuple[str, ...]) -> str:
     return chosen
 
 
+def _rationale(value: object) -> str:
+    if not isinstance(value, str | None):
+        raise InvalidRequest("rationale must be text.", {"field": "rationale"})
+    return one_line(redact(value or ""), MAX_RATIONALE)  # masked first, or half a key could stay
+
+
 def _client_id(value: object) -> str | None:
     if value is None or value == "":
         return None
@@ -159,4 +166,6 @@ def _client_id(value: object) -> str | None:
             "client_order_id must be text of up to 200 ASCII characters.",
             {"field": "client_order_id"},
         )
+    if redact(value) != value:
+        raise InvalidRequest("client_order_id must not hold a key.", {"field": "client_order_id"})
     return value

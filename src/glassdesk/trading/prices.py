@@ -16,7 +16,7 @@ import numpy as np
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import CN, CRYPTO, HK, US, Market
-from glassdesk.core.records import Basis
+from glassdesk.core.records import DAILY, Basis
 from glassdesk.core.symbols import currency_of, market_of
 from glassdesk.market.calendars import calendar_of
 from glassdesk.market.history import History, Quote, day_number
@@ -52,14 +52,6 @@ class Recent:
     name: str
 
 
-@dataclass(frozen=True)
-class Past:
-    """What happened to a holding since its book was last brought up to date."""
-
-    closes: dict[date, Decimal]  # as traded
-    actions: list[CorporateAction]
-
-
 class NotRead(Exception):
     """A reading was wanted under the write lock. `read` makes it, once the lock is released."""
 
@@ -68,16 +60,18 @@ class NotRead(Exception):
 
 
 class PriceCache:
-    """Lets orders share readings for as long as neither the clock nor the stored data moves."""
+    """Lets orders share readings for as long as neither the clock nor the stored data moves.
+
+    Real time moves by the second here. Every bell and bar falls on a whole one.
+    """
 
     def __init__(self) -> None:
         self._latest: tuple[object, Readings] = (None, {})
 
     def prices(self, view: MarketView, max_age_seconds: int) -> "Prices":
-        if not view.clock.pinned:
-            return Prices(view, max_age_seconds, {})
         minute = int(time.monotonic() // 60)  # so that a vendor that failed is asked again
-        key = (view.now(), view.clock, view.data_version(), minute)
+        moment = view.now().replace(microsecond=0)
+        key = (moment, view.clock, view.data_version(), max_age_seconds, minute)
         latest = self._latest
         if latest[0] != key:
             self._latest = latest = (key, {})
@@ -112,8 +106,25 @@ class Prices:
     def recent(self, symbol: str) -> Recent:
         return self._once(self._read_recent, symbol)
 
-    def past(self, symbol: str, since: date) -> Past:
-        return self._once(self._read_past, symbol, since)
+    def closes(self, symbol: str, since: date) -> dict[date, Decimal]:
+        """As traded."""
+        return self._once(self._read_closes, symbol, since)
+
+    def actions(self, symbol: str) -> list[CorporateAction]:
+        return self._once(self._view.corporate_actions, symbol)
+
+    def holds_dividends(self, symbol: str) -> bool:
+        """Whether its prices are adjusted for dividends, so that paying one would count twice."""
+        return self._once(self._is_adjusted, symbol)
+
+    def past_rates(self, currency: str, into: str, since: date) -> dict[date, Decimal]:
+        for symbol in _pair_symbols(currency, into):
+            if closes := self.closes(symbol, since):
+                return closes
+        for symbol in _pair_symbols(into, currency):
+            if closes := self.closes(symbol, since):
+                return {day: ONE / close for day, close in closes.items()}
+        return {}
 
     def rate(self, currency: str, into: str) -> Decimal:
         if currency == into:
@@ -168,28 +179,29 @@ class Prices:
     def _read_recent(self, symbol: str) -> Recent:
         quote = self.latest(symbol).quote
         name = (self._view.instrument(symbol).name or "") if market_of(symbol) is CN else ""
-        history = self._history(symbol, limit=TRAILING_DAYS + 1)
+        history = self._history(symbol, TRAILING_DAYS + 1)
         if quote is None or history is None:
             return Recent([], None, name)
-        before = history.day_numbers < day_number(quote.day)
-        volumes = history.volume[before][-TRAILING_DAYS:]
-        volumes = volumes[np.isfinite(volumes)]
-        average = exact(volumes.mean()) if volumes.any() else None
-        return Recent([exact(round(close, 8)) for close in history.close[before]], average, name)
+        closes = [close for day, close in _closes_of(history).items() if day < quote.day]
+        known = (history.day_numbers < day_number(quote.day)) & np.isfinite(history.volume)
+        _, day_of_bar = np.unique(history.day_numbers[known], return_inverse=True)
+        volumes = np.bincount(day_of_bar, history.volume[known])[-TRAILING_DAYS:]
+        return Recent(closes, exact(volumes.mean()) if volumes.any() else None, name)
 
-    def _read_past(self, symbol: str, since: date) -> Past:
+    def _read_closes(self, symbol: str, since: date) -> dict[date, Decimal]:
         history = self._history(symbol, since=since, adjust="none")
-        actions = self._view.corporate_actions(symbol)
-        if history is None:
-            return Past({}, actions)
-        if history.basis is Basis.ADJUSTED:  # its prices hold the dividends already
-            actions = [action for action in actions if action.kind == "split"]
-        closes = {history.day(i): exact(round(close, 8)) for i, close in enumerate(history.close)}
-        return Past(closes, actions)
+        return _closes_of(history) if history else {}
 
-    def _history(self, symbol: str, **window: Any) -> History | None:
-        with suppress(MarketDataError):
-            return self._view.history(symbol, **window)
+    def _is_adjusted(self, symbol: str) -> bool:
+        history = self._history(symbol, 1)
+        return history is not None and history.basis is Basis.ADJUSTED
+
+    def _history(self, symbol: str, days: int | None = None, **window: Any) -> History | None:
+        """Daily bars, or else hourly ones, so that a symbol with only those meets every rule."""
+        for timeframe, bars_a_day in ((DAILY, 1), ("1h", 24)):
+            with suppress(MarketDataError):
+                limit = days and days * bars_a_day
+                return self._view.history(symbol, timeframe, limit=limit, **window)
         return None
 
     def _pair(self, base: str, counter: str) -> Decimal | None:
@@ -199,6 +211,11 @@ class Prices:
                 if self._view.now() - quote.time <= MAX_RATE_AGE and 0 < quote.price < math.inf:
                     return exact(quote.price)
         return None
+
+
+def _closes_of(history: History) -> dict[date, Decimal]:
+    closes = enumerate(history.close.tolist())
+    return {history.day(i): exact(round(c, 8)) for i, c in closes if 1e-8 <= c < math.inf}
 
 
 def _pair_symbols(base: str, counter: str) -> tuple[str, ...]:

@@ -6,16 +6,16 @@ from typing import Any
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.symbols import currency_of, market_of
 from glassdesk.market.calendars import calendar_of
-from glassdesk.trading.checking import check_order, usable_price
+from glassdesk.trading.checking import pending_buys, situation_of, usable_price
 from glassdesk.trading.desk import Answer, OrderDesk
-from glassdesk.trading.guard import Refusal
+from glassdesk.trading.guard import Refusal, room_for
 from glassdesk.trading.market_rules import lot_of
 from glassdesk.trading.marking import value
 from glassdesk.trading.money import ONE, ZERO, exact, floored
-from glassdesk.trading.orders import OrderRequest, Side
+from glassdesk.trading.orders import OrderRequest, Side, read_symbol
 from glassdesk.trading.policy import Limits
 from glassdesk.trading.prices import Prices
 from glassdesk.trading.records import Records
@@ -33,7 +33,9 @@ def propose(
     The same `key` proposes once. Never raises: a refusal is an answer too.
     """
     try:
-        account = desk.paper_account()
+        account, symbol = desk.paper_account(), read_symbol(symbol)
+        if weight is not None and not 0 <= weight <= 1:
+            raise InvalidRequest(f"The size must be a fraction of equity, not {weight}.")
         amount = account.inspect(
             lambda r, prices: _size(desk, r, prices, symbol, side, weight, key)
         )
@@ -80,15 +82,11 @@ def _size(
         )
     each = usable_price(prices, symbol)[0] * prices.rate(currency_of(symbol), book.currency)
     aim = (desk.account.policy.limits or Limits()).order_size if weight is None else exact(weight)
-    wanted = max(aim * equity / each - book.held(symbol), ZERO)
-    try:
-        check_order(
-            desk.account, records, prices, OrderRequest(symbol, side, floored(wanted / HEADROOM))
-        )
-    except Refusal as refused:
-        # With no room at all the order goes on as it is, so that its refusal is on record.
-        if room := refused.data["max_amount"]:
-            only_lot = refused.data["rules_broken"] == ["lot_size"]
-            wanted = min(wanted, room if only_lot else room * HEADROOM)
+    waiting = sum(order.amount for order in pending_buys(records) if order.symbol == symbol)
+    wanted = max(aim * equity / each - book.held(symbol) - waiting, ZERO)
+    probe = OrderRequest(symbol, side, wanted / HEADROOM)
+    # With no room at all the order goes on as it is, so that its refusal is on record.
+    if (room := room_for(situation_of(desk.account, records, prices, probe)[0])) < probe.amount:
+        wanted = room * HEADROOM or wanted
     step = ONE if wanted >= WHOLE_SHARES_FROM else Decimal("0.0001")
     return lot_of(symbol).round_down(floored(wanted, step))

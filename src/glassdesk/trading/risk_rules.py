@@ -44,11 +44,15 @@ def daily_loss(s: Situation, limits: Limits, account: Valuation) -> Breach | Non
 
 
 def falling_knife(s: Situation, limits: Limits, account: Valuation) -> Breach | None:
-    fall = knife_fall([*s.recent.closes[1 - KNIFE_CLOSES :], s.price])
+    return knife_breach(s.order.symbol, [*s.recent.closes, s.price], limits)
+
+
+def knife_breach(symbol: str, closes: list[Decimal], limits: Limits) -> Breach | None:
+    fall = knife_fall(closes[-KNIFE_CLOSES:])
     if fall < limits.falling_knife:
         return None
     message = (
-        f"Falling knife: {s.order.symbol} is {fall:.2%} below the highest of its last "
+        f"Falling knife: {symbol} is {fall:.2%} below the highest of its last "
         f"{KNIFE_CLOSES} closes and still at their low. The limit is {limits.falling_knife:.2%}."
     )
     return Breach("falling_knife", message, limits.falling_knife, fall)

@@ -1,10 +1,12 @@
 """The rules that need no price: the halt, the rate limit, live switches and allowed lists."""
 
+import re
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
 from glassdesk.core.markets import OTHER
+from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import market_of
 from glassdesk.store.database import Store, upsert
 from glassdesk.store.schema import properties
@@ -14,6 +16,7 @@ from glassdesk.trading.guard import refusal
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 
+_INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
 _HALT = "halt"
 _HALT_REASON = select(properties.c.value).where(properties.c.name == _HALT)
 
@@ -21,7 +24,7 @@ _HALT_REASON = select(properties.c.value).where(properties.c.name == _HALT)
 def halt(store: Store, reason: str, by: str) -> None:
     """Orders read this inside their own transaction, so none fills after it returns."""
     with store.write() as connection:
-        upsert(connection, properties, [{"name": _HALT, "value": reason}])
+        upsert(connection, properties, [{"name": _HALT, "value": redact(reason)}])
         audit.append(connection, [{"event": "halt", "by": by, "reason": reason}])
 
 
@@ -39,7 +42,7 @@ def halt_reason(connection: Connection, policy: Policy) -> str | None:
 
 
 def check_halt(connection: Connection, policy: Policy) -> None:
-    if reason := halt_reason(connection, policy):
+    if (reason := halt_reason(connection, policy)) is not None:
         message = f"Trading is halted, and only the operator can lift that. {reason}"
         raise refusal(Breach("halt", message, code="trading_halted"))
 
@@ -64,9 +67,10 @@ def check_symbol(symbol: str, policy: Policy) -> None:
         message = f"{symbol} is not among the symbols that this account may trade."
         allowed = sorted(policy.allowed_symbols)[:50]
         raise refusal(Breach("allow_tickers", message, allowed, symbol, code="ticker_not_allowed"))
-    if symbol.startswith("^") or market_of(symbol) is OTHER:
+    if _INDEX.fullmatch(symbol) or market_of(symbol) is OTHER:
         message = (
-            f"{symbol} cannot be traded: orders take US, A-share, Hong Kong and crypto symbols."
+            f"{symbol} cannot be traded: orders take US, A-share, Hong Kong and crypto symbols, "
+            "and no index."
         )
         raise refusal(Breach("market", message, measured=symbol, code="invalid_request"))
 

@@ -25,6 +25,9 @@ class Costs:
     dividends: bool = True
 
 
+STANDARD_COSTS = Costs(Decimal("0.0005"), Decimal("0.0005"), duties=True, volume_cap=Decimal("0.1"))
+
+
 class Fill(NamedTuple):
     price: Decimal
     fees: Decimal

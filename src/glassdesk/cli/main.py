@@ -1,5 +1,6 @@
 """The `glassdesk` command."""
 
+import gc
 import io
 import logging
 import sys
@@ -101,6 +102,8 @@ cli.command()(serve)
 
 
 def main() -> None:
+    # By default the collector walks every imported library many times while they load.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that lacks a character must not crash

@@ -93,6 +93,6 @@ def fail(as_json: bool, error: GlassdeskError) -> NoReturn:
 
 def print_json(envelope: Envelope) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    text = json.dumps(envelope, indent=2, ensure_ascii=not is_utf8)
+    text = json.dumps(envelope, indent=2 if sys.stdout.isatty() else None, ensure_ascii=not is_utf8)
     # A lone surrogate from a model's reply cannot be encoded, but its escape is valid JSON.
     print(text.encode("utf-8", "backslashreplace").decode(), flush=True)

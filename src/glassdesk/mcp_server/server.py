@@ -96,7 +96,7 @@ class _Handlers:
     def _answer(self, name: str, arguments: dict[str, Any]) -> Envelope:
         try:
             tool = self._tool(name)
-            _check(tool, arguments)
+            _check_size(arguments)
             return tool.call(self._context(), arguments)
         except GlassdeskError as error:
             return failure(error)
@@ -114,16 +114,9 @@ class _Handlers:
         return self.tools[name]
 
 
-def _check(tool: Tool, arguments: dict[str, Any]) -> None:
+def _check_size(arguments: dict[str, Any]) -> None:
     if len(json.dumps(arguments, ensure_ascii=False)) > MAX_ARGUMENT_CHARACTERS:
         raise InvalidRequest(f"The arguments are over {MAX_ARGUMENT_CHARACTERS:,} characters.")
-    if tool.effect == "trade":
-        return  # the desk refuses bad input itself, so that it is audited
-    for name, schema in tool.input_schema["properties"].items():
-        # Pydantic would read `true` as 1.
-        if isinstance(arguments.get(name), bool) and schema.get("type") in ("integer", "number"):
-            problem = "Input should be a number, not true or false"
-            raise InvalidRequest(f"{name}: {problem}.", {"fields": {name: problem}})
 
 
 def _result(envelope: Envelope) -> types.CallToolResult:

@@ -15,6 +15,7 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest
 
 if TYPE_CHECKING:
     from glassdesk.market.view import MarketView
+    from glassdesk.tools.arena import Floor
     from glassdesk.trading.desk import OrderDesk
 
 Effect = Literal["read", "trade"]
@@ -28,6 +29,8 @@ class ToolContext:
     view: "MarketView"
     caller: str = "cli"
     open_desk: Callable[[], "OrderDesk"] | None = None
+    floor: "Floor | None" = None  # only for a contestant, during its turn
+    call_key: str = ""  # the same when a resumed run makes this call again
 
     def desk(self) -> "OrderDesk":
         if self.open_desk is None:
@@ -71,7 +74,7 @@ class Tool:
 
     def _validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            return dict(self._arguments.model_validate(arguments))
+            validated = dict(self._arguments.model_validate(arguments))
         except ValidationError as error:
             problems = {
                 ".".join(map(str, problem["loc"]))[:60] or "arguments": problem["msg"]
@@ -82,6 +85,11 @@ class Tool:
             raise InvalidRequest(
                 f"{listed}. {self.name} takes {takes}.", {"fields": problems}
             ) from None
+        for name, given in arguments.items():
+            if isinstance(given, bool) and not isinstance(validated[name], bool):  # read as 0 or 1
+                problem = "Input should be a number, not true or false"
+                raise InvalidRequest(f"{name}: {problem}.", {"fields": {name: problem}})
+        return validated
 
     @cached_property
     def _hints(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Where research meets the account: holdings as evidence, and a verdict as a proposal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -29,6 +29,10 @@ def with_account(dossier: Dossier, open_desk: Callable[[], OrderDesk]) -> Dossie
             Evidence("", f"{BASKET}.{name}", _plain(value), unit, None, dossier.as_of, source)
             for name, value, unit in _readings(portfolio, dossier.instrument.symbol)
         ]
+    return with_evidence(dossier, items)
+
+
+def with_evidence(dossier: Dossier, items: Iterable[Evidence]) -> Dossier:
     first = len(dossier.evidence) + 1
     numbered = (replace(item, id=f"E{number}") for number, item in enumerate(items, first))
     return replace(dossier, evidence=(*dossier.evidence, *numbered))

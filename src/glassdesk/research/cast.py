@@ -31,16 +31,19 @@ class Cast:
         models: Mapping[str, ModelChoice],
         context: ToolContext,
         servers: Sequence[ServerConfig] = (),
+        runner: Runner | None = None,
     ) -> None:
+        """A `runner` that is given stays open, and brings its own cost limit."""
         self._request = request
         self._models = models
         self._context = context
         self._servers = servers
-        self._runner = Runner(request.max_cost)
+        self._runner = runner or Runner(request.max_cost)
         self._closing = AsyncExitStack()
+        if runner is None:
+            self._closing.push_async_exit(self._runner)
 
     async def __aenter__(self) -> Self:
-        await self._closing.enter_async_context(self._runner)
         outside = connect_outside(self._servers, reserved=CATALOGUE)
         self._outside = await self._closing.enter_async_context(outside)
         return self

@@ -3,19 +3,25 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from glassdesk.agents.turns import TurnFailed
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.research import roster
 from glassdesk.research.floor import Contribution, Floor
 from glassdesk.research.request import Seat
-from glassdesk.store.journal import Journal, Steps
+from glassdesk.store.journal import Steps
 
 OUTCOME, FAILURE = "outcome", "failure"
 _NEEDS_A_PRICE = (roster.RESEARCH_MANAGER, roster.TRADER, *roster.TEAMS["risk"])
 
 Speak = Callable[[Seat, Floor, Steps], Awaitable[Contribution]]
+
+
+class Record(Protocol):
+    """Where turns are journalled: a run's own journal, or a part of a contest's."""
+
+    def steps(self, role: str, prefix: str) -> Steps: ...
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Progress:
     recalled: bool = False  # found in the journal, not played now
 
 
-def recall(floor: Floor, journal: Journal) -> None:
+def recall(floor: Floor, journal: Record) -> None:
     """Put on the floor whatever the journal holds. Calls nothing and writes nothing."""
     for wave in floor.request.waves():
         found = ((seat, _outcome(seat, journal) or _last_failure(seat, journal)) for seat in wave)
@@ -34,7 +40,7 @@ def recall(floor: Floor, journal: Journal) -> None:
 
 class Desk:
     def __init__(
-        self, floor: Floor, journal: Journal, speak: Speak, report: Callable[[Progress], None]
+        self, floor: Floor, journal: Record, speak: Speak, report: Callable[[Progress], None]
     ) -> None:
         self._floor = floor
         self._journal = journal
@@ -109,16 +115,16 @@ def _gave_up(what: str, said: Contribution) -> GlassdeskError:
     return ModelError(f"{what} {said.error}")
 
 
-def _steps(seat: Seat, journal: Journal) -> Steps:
+def _steps(seat: Seat, journal: Record) -> Steps:
     return journal.steps(seat.role, f"round-{seat.round}/")
 
 
-def _outcome(seat: Seat, journal: Journal) -> Contribution | None:
+def _outcome(seat: Seat, journal: Record) -> Contribution | None:
     payload = _steps(seat, journal).find(OUTCOME)
     return _read(payload) if payload else None
 
 
-def _failures(seat: Seat, journal: Journal) -> list[Any]:
+def _failures(seat: Seat, journal: Record) -> list[Any]:
     steps = _steps(seat, journal)
     found: list[Any] = []
     while payload := steps.find(f"{FAILURE}-{len(found) + 1}"):
@@ -126,7 +132,7 @@ def _failures(seat: Seat, journal: Journal) -> list[Any]:
     return found
 
 
-def _last_failure(seat: Seat, journal: Journal) -> Contribution | None:
+def _last_failure(seat: Seat, journal: Record) -> Contribution | None:
     failures = _failures(seat, journal)
     return _read(failures[-1]) if failures else None
 

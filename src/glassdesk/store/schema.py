@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Table, Text
 
-from glassdesk.store import market_tables, run_tables, trading_tables
+from glassdesk.store import market_tables, run_tables, seat_tables, trading_tables
 from glassdesk.store.columns import metadata
 
 __all__ = [
@@ -11,11 +11,12 @@ __all__ = [
     "metadata",
     "properties",
     "run_tables",
+    "seat_tables",
     "trading_tables",
 ]
 
 # The number of the newest file in migrations/versions.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 properties = Table(
     "properties",

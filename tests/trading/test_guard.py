@@ -6,6 +6,7 @@ import pytest
 
 from glassdesk.core.markets import CN, HK, US
 from glassdesk.core.records import QUOTE, Bar, Basis, Listing, PriceSeries, Snapshot
+from glassdesk.core.sourcing import Need
 from glassdesk.trading import switches
 from glassdesk.trading.simulator import Costs, affordable, simulate
 from tests.support.trading import TUESDAY, WEDNESDAY, Floor, all_in
@@ -152,6 +153,26 @@ def test_a_live_price_ages_while_the_market_is_open(monkeypatch, minutes, passes
     monkeypatch.setattr("glassdesk.core.clock.utc_now", lambda: quoted + timedelta(minutes=minutes))
     floor.deposit()
     assert floor.order("buy", 1)["ok"] is passes
+
+
+def test_a_live_order_asks_the_vendor_although_the_last_price_is_at_hand(monkeypatch):
+    floor, now = Floor(None), datetime(2025, 7, 15, 15, tzinfo=UTC)
+    floor.prices("ACME", 100)
+    monkeypatch.setattr("glassdesk.core.clock.utc_now", lambda: now)
+    offered = []
+
+    class Vendor:
+        def refresh(self, request):
+            if request.need is Need.QUOTE and offered:
+                quote = {"price": offered.pop(), "time": now.isoformat()}
+                floor.store(snapshots=[Snapshot("ACME", QUOTE, now, quote)])
+
+    floor.app.feed = Vendor()
+    floor.deposit()
+    for price in (101, 102, 103):
+        now += timedelta(seconds=1)
+        offered.append(price)
+        assert [floor.trade("buy", 1)["fill_price"] for _ in range(3)] == [price] * 3
 
 
 def test_a_shares_have_lots_t_plus_one_and_price_limits():

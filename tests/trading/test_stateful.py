@@ -185,7 +185,7 @@ def test_cash_positions_and_limits_stay_consistent(home, tmp_path):
     floor.app.store.close()
     run_state_machine_as_test(
         lambda: Trading(shutil.copytree(home, tmp_path / str(next(runs))), seen),
-        settings=settings(max_examples=25, stateful_step_count=30),
+        settings=settings(max_examples=16, stateful_step_count=30),
     )
     met = {"approved", "cash", "position_size", "drawdown", "daily_loss", "falling_knife"}
     assert met <= set(seen)

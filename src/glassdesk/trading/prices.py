@@ -17,6 +17,7 @@ import numpy as np
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import CN, CRYPTO, HK, US, Market
 from glassdesk.core.records import DAILY, Basis
+from glassdesk.core.sourcing import Need
 from glassdesk.core.symbols import currency_of, market_of
 from glassdesk.market.calendars import calendar_of
 from glassdesk.market.history import History, Quote, day_number
@@ -30,7 +31,7 @@ STABLECOINS = ("USDT", "USDC")
 _HOME_MARKETS = {"CNY": CN, "HKD": HK, **dict.fromkeys(STABLECOINS, CRYPTO)}
 
 T = TypeVar("T")
-Readings = dict[Hashable, object]
+Readings = dict[tuple[Hashable, ...], object]  # by name, then symbol and other arguments
 
 
 @dataclass(frozen=True)
@@ -60,31 +61,49 @@ class NotRead(Exception):
 
 
 class PriceCache:
-    """Lets orders share readings for as long as neither the clock nor the stored data moves.
-
-    Real time moves by the second here. Every bell and bar falls on a whole one.
-    """
+    """Lets orders share readings for as long as neither the clock nor the stored data moves."""
 
     def __init__(self) -> None:
-        self._latest: tuple[object, Readings] = (None, {})
+        self._last: tuple[object, Readings, set[str]] = (None, {}, set())
 
     def prices(self, view: MarketView, max_age_seconds: int) -> "Prices":
-        minute = int(time.monotonic() // 60)  # so that a vendor that failed is asked again
-        moment = view.now().replace(microsecond=0)
-        key = (moment, view.clock, view.data_version(), max_age_seconds, minute)
-        latest = self._latest
-        if latest[0] != key:
-            self._latest = latest = (key, {})
-        return Prices(view, max_age_seconds, latest[1])
+        key, readings, quoted = self._last
+        if view.clock.pinned:  # the minute is there so that a vendor that failed is asked again
+            moment: object = (view.now(), view.clock, time.monotonic() // 60)
+        else:  # every bell and bar falls on a whole minute
+            moment = view.now().replace(second=0, microsecond=0)
+            if key == (moment, view.data_version()):
+                readings = _confirmed(view, readings.copy(), quoted.copy())
+        now = (moment, view.data_version())
+        self._last = _, readings, quoted = now, readings if key == now else {}, set()
+        return Prices(view, max_age_seconds, readings, quoted)
+
+
+def _confirmed(view: MarketView, readings: Readings, symbols: set[str]) -> Readings:
+    """Asks the vendors as a new reading would. If they have news, the data version moves."""
+    for symbol in symbols:
+        view.refresh(Need.PRICES, symbol)
+        view.refresh(Need.QUOTE, symbol)
+    return {key: reading for key, reading in readings.items() if key[1] in symbols}
 
 
 class Prices:
     """One moment's readings, each made at most once."""
 
-    def __init__(self, view: MarketView, max_age_seconds: int, readings: Readings) -> None:
+    def __init__(
+        self,
+        view: MarketView,
+        max_age_seconds: int,
+        readings: Readings,
+        quoted: set[str] | None = None,
+    ) -> None:
         self._view = view
         self._max_age = timedelta(seconds=max_age_seconds)
         self._readings = readings
+        self._quoted = (
+            set() if quoted is None else quoted
+        )  # collects the symbols that were asked for
+        self._latest: dict[str, Price] = {}
         self._locked = False
 
     @contextmanager
@@ -98,10 +117,12 @@ class Prices:
     def trading_day(self, currency: str, symbols: Iterable[str] = ()) -> date:
         """The latest session that has opened, so a Friday's loss still counts on Saturday."""
         markets = {_HOME_MARKETS.get(currency, US), *map(market_of, symbols)}
-        return max(self._once(self._latest_session, market) for market in markets)
+        return max(map(self._latest_session, markets))
 
     def latest(self, symbol: str) -> Price:
-        return self._once(self._read_latest, symbol)
+        if symbol not in self._latest:
+            self._latest[symbol] = self._judged(symbol, self._quote(symbol))
+        return self._latest[symbol]
 
     def recent(self, symbol: str) -> Recent:
         return self._once(self._read_recent, symbol)
@@ -129,9 +150,9 @@ class Prices:
     def rate(self, currency: str, into: str) -> Decimal:
         if currency == into:
             return ONE
-        if direct := self._once(self._pair, currency, into):
+        if direct := self._pair(currency, into):
             return direct
-        if inverse := self._once(self._pair, into, currency):
+        if inverse := self._pair(into, currency):
             return ONE / inverse
         pair = (*_pair_symbols(currency, into), *_pair_symbols(into, currency), "one")[0]
         raise MarketDataError(
@@ -154,18 +175,29 @@ class Prices:
         opened = calendar.is_session(today) and calendar.hours(today).opens <= now
         return today if opened else calendar.previous_session(today)
 
-    def _read_latest(self, symbol: str) -> Price:
+    def _quote(self, symbol: str) -> Quote | str:
+        self._quoted.add(symbol)
+        return self._once(self._read_quote, symbol)
+
+    def _read_quote(self, symbol: str) -> Quote | str:
+        """Or why there is none."""
+        calendar_of(market_of(symbol))  # slow to build, so not first under the lock
+        try:
+            return self._view.quote(symbol)
+        except MarketDataError as error:
+            return error.message
+
+    def _judged(self, symbol: str, quote: Quote | str) -> Price:
         market, now = market_of(symbol), self._view.now(symbol)
         is_open = market is CRYPTO or calendar_of(market).is_open(now)
-        try:
-            quote = self._view.quote(symbol)
-        except MarketDataError as error:
-            return Price(None, None, error.message, is_open)
+        if isinstance(quote, str):
+            return Price(None, None, quote, is_open)
         if not (math.isfinite(quote.price) and quote.price > 0):
             return Price(None, quote, f"The latest price of {symbol} is {quote.price}.", is_open)
+        if self._is_fresh(quote, now, is_open):
+            return Price(exact(quote.price), quote, None, is_open)
         stale = f"The latest price of {symbol} is from {quote.time:%Y-%m-%d %H:%M}, which is stale."
-        fresh = self._is_fresh(quote, now, is_open)
-        return Price(exact(quote.price), quote, None if fresh else stale, is_open)
+        return Price(exact(quote.price), quote, stale, is_open)
 
     def _is_fresh(self, quote: Quote, now: datetime, is_open: bool) -> bool:
         market = market_of(quote.symbol)
@@ -206,10 +238,11 @@ class Prices:
 
     def _pair(self, base: str, counter: str) -> Decimal | None:
         for symbol in _pair_symbols(base, counter):
-            with suppress(MarketDataError):
-                quote = self._view.quote(symbol)
-                if self._view.now() - quote.time <= MAX_RATE_AGE and 0 < quote.price < math.inf:
-                    return exact(quote.price)
+            quote = self._quote(symbol)
+            if isinstance(quote, str) or self._view.now() - quote.time > MAX_RATE_AGE:
+                continue
+            if 0 < quote.price < math.inf:
+                return exact(quote.price)
         return None
 
 

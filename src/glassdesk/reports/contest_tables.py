@@ -108,7 +108,7 @@ def luck(rows: list[Row]) -> Table:
             ">p": lambda row: number(row["luck"]["p_value"], ".3f"),
             ">Corrected": lambda row: number(row["luck"]["corrected_p_value"], ".3f"),
             ">Excess": lambda row: percent(row["luck"]["excess_return_pct"], 1),
-            ">95% interval": lambda row: _span(*row["luck"]["excess_interval_pct"], 1),
+            ">95% interval": lambda row: _span(*row["luck"]["excess_interval_pct"]),
         },
         "Against 1,000 random traders with the same exposure, turnover and costs. Skill needs a "
         "corrected p of 0.05 or less and an interval above zero. Both allow for the number of "
@@ -126,7 +126,7 @@ def repeats(rows: list[Row]) -> Table:
             ">Mean return": lambda row: percent(row["return_pct"]),
             ">Std. dev.": lambda row: percent(row["repeats"]["stdev_return_pct"], 2, ""),
             ">Range": lambda row: _span(
-                row["repeats"]["min_return_pct"], row["repeats"]["max_return_pct"], 2
+                row["repeats"]["min_return_pct"], row["repeats"]["max_return_pct"]
             ),
         },
     )
@@ -185,8 +185,8 @@ def _status_mark(row: Row) -> str:
     return "" if row["status"] == "completed" else f" ({row['status']})"
 
 
-def _span(low: float | None, high: float | None, decimals: int) -> str:
-    return MISSING if low is None else f"{percent(low, decimals)} to {percent(high, decimals)}"
+def _span(low: float | None, high: float | None) -> str:
+    return MISSING if low is None else f"{percent(low, 1)} to {percent(high, 1)}"
 
 
 def _part(part: Row | None) -> str:

@@ -8,8 +8,6 @@ from datetime import date
 from statistics import fmean, stdev
 from typing import Any
 
-import numpy as np
-
 from glassdesk.arena.record import Play
 from glassdesk.arena.scoring.board import Board, day_of
 from glassdesk.arena.scoring.luck import Trial, judge, run_trial, untested
@@ -38,10 +36,9 @@ class _Scorer:
         self._board = board.over(sorted({p.label for run in runs for p in run.periods}))
         self._tallies = [tally(run, self._board) for run in runs]
         self._mean = average(self._tallies)
-        self._benchmark = self._board.benchmark and self._board.benchmark.curve()
+        self._benchmark = self._board.benchmark.curve() if self._board.benchmark else None
         # Seeded by name, so that who else is scored does not change the draw.
-        name = zlib.crc32(self._first.name.encode("utf-8", "replace"))
-        self._rng = np.random.default_rng([seed, name])
+        self._seed = [seed, zlib.crc32(self._first.name.encode("utf-8", "replace"))]
         cutoff = self._first.training_cutoff
         self._seen = sum(day_of(label) <= (cutoff or date.min) for label in self._board.labels)
 
@@ -51,7 +48,7 @@ class _Scorer:
         spends = [run.model_cost_usd for run in runs if run.model_cost_usd is not None]
         trial = None
         if self._first.kind != "baseline":
-            trial = run_trial(self._mean.equity, self._mean.held, self._board, self._rng)
+            trial = run_trial(self._mean.equity, self._mean.held, self._board, self._seed)
         return {
             "name": self._first.name,
             "kind": self._first.kind,
@@ -105,7 +102,7 @@ class _Scorer:
     def _luck(self, trial: Trial | None) -> Row:
         if trial is None:
             return untested("baseline", "A baseline is a yardstick, and is not tested.")
-        luck = judge(trial, self._contestants, self._rng)
+        luck = judge(trial, self._contestants, self._seed)
         if luck["skilled"] and self._seen and not self._after_cutoff(trial)["skilled"]:
             luck["skilled"], luck["verdict"] = False, "skill or memory"
             luck["explanation"] += (
@@ -115,8 +112,7 @@ class _Scorer:
         return luck
 
     def _after_cutoff(self, trial: Trial) -> Row:
-        rng = np.random.default_rng(self._rng.bit_generator.seed_seq)
-        return judge(trial.part(slice(self._seen, None)), self._contestants, rng)
+        return judge(trial.part(slice(self._seen, None)), self._contestants, self._seed)
 
     def _training(self, trial: Trial | None) -> Row:
         cutoff, seen, count = self._first.training_cutoff, self._seen, len(self._board.labels)

@@ -35,7 +35,7 @@ class Trial:
         return Trial(self.own[periods], self.random[periods], self.invested[periods], self.choices)
 
 
-def run_trial(equity: Floats, held: Floats, board: Board, rng: np.random.Generator) -> Trial:
+def run_trial(equity: Floats, held: Floats, board: Board, seed: list[int]) -> Trial:
     """`equity` starts with the opening cash. `held` is each position's value at each close."""
     gaps, sessions = board.moves()
     opening = np.where(equity[:-1] > 0, equity[:-1], np.inf)[:, None]
@@ -44,6 +44,7 @@ def run_trial(equity: Floats, held: Floats, board: Board, rng: np.random.Generat
     own = period_returns(equity)
     # What the market's moves leave unexplained is costs, and every random trader bears it too.
     costs = own - (overnight * gaps + by_day * sessions).sum(axis=1)
+    rng = np.random.default_rng([*seed, 1])
     random = _random_returns(overnight, by_day, board, rng) + costs[:, None]
     return Trial(
         np.log1p(np.maximum(own, _RUIN)),
@@ -76,7 +77,7 @@ def _random_returns(
     return returns
 
 
-def judge(trial: Trial, contestants: int, rng: np.random.Generator) -> dict[str, Any]:
+def judge(trial: Trial, contestants: int, seed: list[int]) -> dict[str, Any]:
     if reason := _obstacle(trial):
         return untested(*reason)
     own, random = trial.own.sum(), trial.random.sum(axis=0)
@@ -85,6 +86,7 @@ def judge(trial: Trial, contestants: int, rng: np.random.Generator) -> dict[str,
     corrected = min(1.0, p_value * contestants)
     typical = float(np.exp(random.mean()))
     excess = trial.own - trial.random.mean(axis=1)
+    rng = np.random.default_rng([*seed, 2])
     low, high = (typical * np.expm1(_interval(excess, SIGNIFICANCE / contestants, rng))).tolist()
     # Rank alone would reward a taste for wild symbols, whose luck is wider than the average's.
     skilled = corrected <= SIGNIFICANCE and low > 0

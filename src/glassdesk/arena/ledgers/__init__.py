@@ -1,0 +1,1 @@
+"""Ledgers in AI-Trader's layout: reading, auditing and scoring them."""

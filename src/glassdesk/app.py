@@ -15,6 +15,7 @@ from glassdesk.store.database import Store
 from glassdesk.store.runs import Runs
 
 if TYPE_CHECKING:
+    from glassdesk.arena.service import Arena
     from glassdesk.research.request import AnalysisRequest, Options
     from glassdesk.research.service import Research
     from glassdesk.tools.definition import ToolContext
@@ -91,6 +92,14 @@ class App:
 
         choose = partial(choose_model, setting=self.settings.text)
         return Research(self.store, self.view_at, choose, self.desk_at)
+
+    @cached_property
+    def arena(self) -> "Arena":
+        from glassdesk.arena.service import Arena
+        from glassdesk.wiring.arena import make_contestant
+
+        make = partial(make_contestant, self.settings)
+        return Arena(self.store, self.view_at, self.settings.clock, make)
 
     def analysis_request(self, query: str, options: "Options") -> "AnalysisRequest":
         from glassdesk.wiring.research import analysis_request

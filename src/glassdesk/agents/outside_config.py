@@ -1,6 +1,5 @@
 """Reads `mcp_config.json`, as people write it and as other MCP clients save it."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any, Self
@@ -8,16 +7,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from glassdesk.agents.json_file import read_json_object
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.secrets import register_secret
-from glassdesk.core.text import decode_text, one_line
+from glassdesk.core.text import one_line
 
-MAX_CONFIG_BYTES = 1_000_000
 MAX_SERVERS = 50
-# Strings come first in both, so that the `//` of a URL is kept.
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 _SECRET_NAME = re.compile("key|token|secret|passw|auth|credential|cookie|signature", re.I)
 _PLAIN_HEADERS = ("accept", "accept-encoding", "accept-language", "content-type", "user-agent")
 _TRANSPORTS = ("", "stdio", "http", "streamablehttp")
@@ -52,7 +47,7 @@ class ServerConfig(BaseModel):
 
 def load_mcp_config(path: Path | str) -> list[ServerConfig]:
     """The servers that are switched on. A disabled entry may be unfinished, and is not read."""
-    document = _read_json(Path(path))
+    document = read_json_object(Path(path), "mcpServers", SettingsError)
     servers = document.get("mcpServers", document.get("servers")) if document else {}
     if not isinstance(servers, dict) or not all(isinstance(s, dict) for s in servers.values()):
         raise SettingsError(
@@ -66,28 +61,6 @@ def load_mcp_config(path: Path | str) -> list[ServerConfig]:
         if entry.get("disabled") is not True
     ]
     return [config for config in configs if not config.disabled]
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_CONFIG_BYTES + 1)
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(raw) > MAX_CONFIG_BYTES:
-        raise SettingsError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config.")
-    text = decode_text(raw)
-    for pattern in (_COMMENT, _TRAILING_COMMA):  # newlines stay, so an error names the right line
-        text = pattern.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    try:
-        document = json.loads(text.rstrip() or "{}")
-    except json.JSONDecodeError as error:
-        raise SettingsError(f"{path} is not JSON: {error.msg} on line {error.lineno}.") from None
-    except (ValueError, RecursionError):
-        raise SettingsError(f"{path} holds a number or nesting too large to read.") from None
-    if not isinstance(document, dict):
-        raise SettingsError(f'{path} must hold an object with the key "mcpServers".')
-    return document
 
 
 def _server(path: Path | str, name: str, entry: dict[str, Any]) -> ServerConfig:

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -48,6 +49,11 @@ def open_app() -> "App":
     app = App()
     logging.getLogger("glassdesk").setLevel(app.settings.log_level)
     return app.demo() if IN_DEMO.get() else app
+
+
+def is_file_name(typed: str) -> bool:
+    """As opposed to a run's id."""
+    return any(mark in typed for mark in "./\\") or (len(typed) < 200 and Path(typed).is_file())
 
 
 def console(*, stderr: bool = False) -> "Console":

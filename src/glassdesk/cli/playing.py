@@ -29,19 +29,23 @@ def play(
             analysis = asyncio.run(start(progress))
     except KeyboardInterrupt:
         if progress.run_id is None:
-            _leave_at_once(as_json)
+            leave_at_once(as_json)
         analysis = research.read(progress.run_id)
     if analysis["status"] == "completed":
         return analysis
     if not as_json and analysis["usage"]["model_calls"]:
         show_analysis(analysis, full=False)
-    error = analysis["error"] or {"code": "interrupted", "message": "The run was interrupted."}
-    flag = "--demo " if analysis["instrument"]["fictional"] else ""
-    resume = f"Finished work is kept: `glassdesk {flag}runs resume {analysis['run_id']}` goes on."
-    raise GlassdeskError(f"{error['message']} {resume}", analysis, code=error["code"])
+    raise unfinished(analysis, fictional=analysis["instrument"]["fictional"])
 
 
-def _leave_at_once(as_json: bool) -> NoReturn:
+def unfinished(result: dict[str, Any], *, fictional: bool) -> GlassdeskError:
+    error = result["error"] or {"code": "interrupted", "message": "The run was interrupted."}
+    flag = "--demo " if fictional else ""
+    resume = f"Finished work is kept: `glassdesk {flag}runs resume {result['run_id']}` goes on."
+    return GlassdeskError(f"{error['message']} {resume}", result, code=error["code"])
+
+
+def leave_at_once(as_json: bool) -> NoReturn:
     """An orderly exit would wait for every fetch in flight, and there is no run to save yet."""
     try:
         fail(as_json, GlassdeskError("Interrupted before the run began.", code="interrupted"))

@@ -1,18 +1,24 @@
 """`glassdesk runs`: list, read, resume, replay, cancel and export."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from glassdesk.cli.analyze import MaxCost
-from glassdesk.cli.output import AsJson, answer, console, open_app, table
+from glassdesk.cli.arena import show_contest
+from glassdesk.cli.output import AsJson, answer, console, is_file_name, open_app, table
 from glassdesk.cli.playing import play, show_everything, show_verdict
 from glassdesk.core.errors import UsageError
 from glassdesk.core.text import printable
 
+if TYPE_CHECKING:
+    from glassdesk.app import App
+
+CONTEST = "contest"
 commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, its start, or `last`.")]
 
@@ -36,8 +42,8 @@ def list_runs(
 
 @commands.command()
 def show(run_id: RunId, as_json: AsJson = False) -> None:
-    """Show a run's verdict and every report, as far as it got."""
-    answer(as_json, lambda: open_app().research.read(run_id), show_everything)
+    """Show a run's verdict and every report, or a contest's leaderboard, as far as it got."""
+    answer(as_json, lambda: _read(open_app(), run_id), partial(_show, show_everything))
 
 
 @commands.command()
@@ -61,26 +67,36 @@ def resume(
         check_max_cost(max_cost)
         if uncapped and max_cost is not None:
             raise UsageError("Give --max-cost or --no-max-cost, not both.")
-        research = open_app().research
-        start = partial(research.resume, run_id, NO_CAP if uncapped else max_cost)
-        return play(research, start, as_json=as_json)
+        app, cap = open_app(), NO_CAP if uncapped else max_cost
+        if _is_contest(app, run_id):
+            from glassdesk.cli.contests import play_contest
 
-    answer(as_json, work, show_verdict)
+            return play_contest(app.arena, partial(app.arena.resume, run_id, cap), as_json=as_json)
+        return play(app.research, partial(app.research.resume, run_id, cap), as_json=as_json)
+
+    answer(as_json, work, partial(_show, show_verdict))
 
 
 @commands.command()
 def replay(run_id: RunId, as_json: AsJson = False) -> None:
-    """Work a run's result out again from its journal, with no model and no network."""
+    """Work a run's result out again from its journal, with no model and no network.
+
+    In place of an id, give the file of an exported contest.
+    """
 
     def work() -> object:
-        research = open_app().research
+        if is_file_name(run_id) or _is_contest(app := open_app(), run_id):
+            from glassdesk.cli.contests import replay_contest
+
+            return replay_contest(run_id, lambda: open_app().arena)
+        research = app.research
         replayed, stored = research.replay(run_id), research.read(run_id)
         differing = [name for name in stored if stored[name] != replayed.get(name)]
         outcome = f"differs in {', '.join(differing)}" if differing else "is the same"
         console(stderr=True).print(f"Replayed from the journal: the result {outcome}.", style="dim")
         return replayed
 
-    answer(as_json, work, show_verdict)
+    answer(as_json, work, partial(_show, show_verdict))
 
 
 @commands.command()
@@ -91,7 +107,7 @@ def cancel(run_id: RunId, as_json: AsJson = False) -> None:
         app = open_app()
         found = app.runs.get(run_id).run_id
         app.runs.cancel(found)
-        return app.research.read(found)
+        return _read(app, found)
 
     answer(as_json, work, lambda run: console().print(f"Run {run['run_id']} is cancelled."))
 
@@ -100,7 +116,10 @@ def cancel(run_id: RunId, as_json: AsJson = False) -> None:
 def export(
     run_id: RunId,
     format_name: Annotated[
-        str | None, typer.Option("--format", help="md or json. Default: by the file's name.")
+        str | None,
+        typer.Option(
+            "--format", help="md or json; for a contest json or html. Default: by the file's name."
+        ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: under outputs/reports.")] = None,
     as_json: AsJson = False,
@@ -113,14 +132,30 @@ def export(
     def work() -> object:
         from glassdesk.reports.export import export, format_for
 
+        if _is_contest(app := open_app(), run_id):
+            from glassdesk.cli.contests import export_contest
+
+            return export_contest(app.arena, run_id, format_name, out)
         chosen = format_for(format_name, out)
-        analysis = open_app().research.read(run_id)
+        analysis = app.research.read(run_id)
         name = f"{analysis['instrument']['symbol']}-{analysis['run_id']}.{chosen}"
         path = out or Path("outputs", "reports", name)
         export(analysis, chosen, path)
         return analysis | {"file": path.absolute()}
 
     answer(as_json, work, lambda data: console().print(f"Wrote {data['file']}", soft_wrap=True))
+
+
+def _is_contest(app: "App", run_id: str) -> bool:
+    return app.runs.get(run_id).kind == CONTEST
+
+
+def _read(app: "App", run_id: str) -> dict[str, Any]:
+    return app.arena.read(run_id) if _is_contest(app, run_id) else app.research.read(run_id)
+
+
+def _show(show_analysis: Callable[[Any], None], result: dict[str, Any]) -> None:
+    (show_contest if result.get("kind") == CONTEST else show_analysis)(result)
 
 
 def _show_list(data: dict[str, Any]) -> None:
@@ -139,6 +174,6 @@ def _show_list(data: dict[str, Any]) -> None:
             (run.get("as_of") or "")[:10],
             printable(run.get("model") or ""),
             run["status"],
-            run.get("action") or "",
+            printable(run.get("action") or run.get("leader") or ""),
         )
     console().print(listing)

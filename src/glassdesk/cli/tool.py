@@ -48,10 +48,11 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def _listing() -> dict[str, Any]:
-    from glassdesk.tools.catalogue import select_tools
+    from glassdesk.tools.catalogue import CATALOGUE
 
     fields = ("name", "group", "effect", "description", "input_schema")
-    return {"tools": [{field: getattr(t, field) for field in fields} for t in select_tools()]}
+    tools = CATALOGUE.values()
+    return {"tools": [{field: getattr(tool, field) for field in fields} for tool in tools]}
 
 
 def _show_listing(data: dict[str, Any]) -> None:

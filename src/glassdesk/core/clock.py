@@ -1,5 +1,7 @@
 """The market's "now": real time, an instant in the past, or the end of a past day."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -66,3 +68,14 @@ class Clock:
     def fixed(self, market: Market) -> "Clock":
         """One instant for every market, so that a day's end in Asia shows no later US close."""
         return Clock(self.now(market))
+
+
+def wall_time(text: str) -> date | datetime | None:
+    """A day, or a time at the exchange, as people write them: `2025-10-09 8:30:00`."""
+    padded = re.sub(r"(?<!\d)(\d)(?!\d)", r"0\1", text.strip().replace("/", "-"))
+    if re.fullmatch(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", padded):
+        with suppress(ValueError):
+            found = datetime.fromisoformat(padded)
+            if 1900 <= found.year <= 2200:
+                return found if ":" in padded else found.date()
+    return None

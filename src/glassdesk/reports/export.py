@@ -23,7 +23,11 @@ def format_for(chosen: str | None, path: Path | None) -> str:
 
 
 def export(analysis: Analysis, format_name: str, path: Path) -> None:
-    content = FORMATS[format_name](analysis).encode("utf-8", "backslashreplace")
+    write_text(FORMATS[format_name](analysis), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    content = text.encode("utf-8", "backslashreplace")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -4,11 +4,10 @@ import asyncio
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from glassdesk.agents.choice import RULES, ModelChoice
 from glassdesk.agents.outside import ServerConfig, load_mcp_config
@@ -18,6 +17,7 @@ from glassdesk.core.envelope import failure, jsonable
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import Market
+from glassdesk.core.threads import in_thread
 from glassdesk.market.resolve import resolve
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
@@ -30,17 +30,15 @@ from glassdesk.research.request import AnalysisRequest
 from glassdesk.research.result import PROPOSAL, WARNING, Analysis, assemble, decision_of, summary_of
 from glassdesk.research.rules.scorecard import with_scores
 from glassdesk.research.wording.phrases import WRITTEN_LANGUAGES
+from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
 from glassdesk.store.runs import Run, Runs, Status
 from glassdesk.tools.definition import ToolContext
 from glassdesk.trading.desk import OrderDesk
 
-T = TypeVar("T")
-
 KIND = "analysis"
 NO_CAP = math.inf
-CANCEL_POLL_SECONDS = 0.5
 # Outside servers describe today, so a live run that is resumed later than this goes without.
 OUTSIDE_SERVERS_EXPIRE = timedelta(hours=1)
 
@@ -51,14 +49,6 @@ class Watcher:
     def started(self, run_id: str, request: AnalysisRequest, dossier: Dossier) -> None: ...
 
     def progressed(self, progress: Progress) -> None: ...
-
-
-class Cancelled(GlassdeskError):
-    code = "cancelled"
-
-
-class Interrupted(GlassdeskError):
-    code = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -76,9 +66,9 @@ class Research:
         """A run that has started always returns, with its status and error in the analysis."""
         models = self._models(request)
         servers = self._servers(request)
-        instrument = await _in_thread(partial(self._resolve, request))
+        instrument = await in_thread(partial(self._resolve, request))
         request = _live_unless_past(request, instrument.market)
-        dossier = await _in_thread(
+        dossier = await in_thread(
             partial(self._gather, request, instrument, may_use_outside=bool(servers))
         )
         inputs = {"request": request, "dossier": dossier, "prompts": roster.prompt_version()}
@@ -189,7 +179,7 @@ class Research:
                         _warn(journal, problem)
 
         try:
-            await self._until_cancelled(run.run_id, asyncio.create_task(work()))
+            await until_cancelled(self.runs, run.run_id, asyncio.create_task(work()))
         except asyncio.CancelledError:
             self._finish(run, journal, "stopped", Interrupted("The run was interrupted."))
             raise
@@ -197,7 +187,7 @@ class Research:
             endings: dict[type, Status] = {BudgetSpent: "stopped", Cancelled: "cancelled"}
             return self._finish(run, journal, endings.get(type(error), "failed"), error)
         proposed = (
-            await _in_thread(partial(self._propose, floor, journal)) if request.propose else {}
+            await in_thread(partial(self._propose, floor, journal)) if request.propose else {}
         )
         return self._finish(run, journal, "completed", None, floor) | proposed
 
@@ -209,16 +199,6 @@ class Research:
         kept = {name: value for name, value in proposal.items() if name != "confirm_token"}
         journal.steps("desk").record(PROPOSAL, PROPOSAL, kept)
         return {PROPOSAL: proposal}
-
-    async def _until_cancelled(self, run_id: str, task: asyncio.Task[None]) -> None:
-        try:
-            while not (await asyncio.wait([task], timeout=CANCEL_POLL_SECONDS))[0]:
-                if self.runs.status(run_id) == "cancelled":
-                    raise Cancelled("The run was cancelled.")
-        finally:
-            task.cancel()
-            await asyncio.wait([task])
-        task.result()
 
     def _finish(
         self,
@@ -234,15 +214,6 @@ class Research:
         analysis = assemble(floor, journal, status, error and failure(error)["error"])
         self.runs.update(run.run_id, status=status, result=analysis, summary=summary_of(analysis))
         return analysis
-
-
-async def _in_thread(work: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, this lets a cancelled loop close while a vendor is silent."""
-    pool = ThreadPoolExecutor(1)
-    try:
-        return await asyncio.get_running_loop().run_in_executor(pool, work)
-    finally:
-        pool.shutdown(wait=False)
 
 
 def _live_unless_past(request: AnalysisRequest, market: Market) -> AnalysisRequest:

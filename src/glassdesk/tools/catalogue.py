@@ -4,13 +4,13 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from glassdesk.core.errors import InvalidRequest, NotFound
-from glassdesk.tools import bars, company, market, news, trading
+from glassdesk.tools import arena, bars, company, market, news, trading
 from glassdesk.tools.definition import Effect, Tool
 
 # The order is fixed, because providers cache a request's tools as part of its prefix.
 CATALOGUE: dict[str, Tool] = {
     tool.name: tool
-    for module in (market, bars, company, news, trading)
+    for module in (market, bars, company, news, trading, arena)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }
@@ -18,15 +18,17 @@ GROUPS = tuple(dict.fromkeys(tool.group for tool in CATALOGUE.values()))
 
 
 def select_tools(groups: Collection[str] | None = None, effect: Effect | None = None) -> list[Tool]:
+    """The arena's tools belong to a contestant's seat, so they come only when asked for."""
     if unknown := sorted(set(groups or ()) - set(GROUPS)):
         raise InvalidRequest(
             f"There is no tool group {unknown[0][:40]!r}. The groups are {', '.join(GROUPS)}.",
             {"groups": GROUPS},
         )
+    wanted = set(GROUPS) - {arena.GROUP} if groups is None else groups
     return [
         tool
         for tool in CATALOGUE.values()
-        if (groups is None or tool.group in groups) and effect in (None, tool.effect)
+        if tool.group in wanted and effect in (None, tool.effect)
     ]
 
 

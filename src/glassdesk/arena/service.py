@@ -1,0 +1,293 @@
+"""The life of a contest: check, start, resume and read."""
+
+import asyncio
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from glassdesk.agents.choice import ModelChoice
+from glassdesk.agents.costs import Budget
+from glassdesk.agents.runner import Runner
+from glassdesk.agents.turns import BudgetSpent, ModelUnusable
+from glassdesk.arena.bars import StoredBars
+from glassdesk.arena.config import Config, Entry, load_config, parse_config, wrong
+from glassdesk.arena.contest import Contest
+from glassdesk.arena.contestant import Contestant
+from glassdesk.arena.entrant import Venue
+from glassdesk.arena.journal import ContestJournal, Name
+from glassdesk.arena.logs import check_folders, folder_of
+from glassdesk.arena.reading import Reading
+from glassdesk.arena.record import Period
+from glassdesk.arena.result import KIND, Result, assemble, title_of
+from glassdesk.arena.setup import Made
+from glassdesk.arena.tape import Tape
+from glassdesk.arena.universe import Universe, ViewAt
+from glassdesk.core.clock import Clock
+from glassdesk.core.envelope import failure
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
+from glassdesk.core.symbols import currency_of
+from glassdesk.core.threads import in_thread
+from glassdesk.market.calendars import calendar_of
+from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
+from glassdesk.store.database import Store
+from glassdesk.store.journal import Journal
+from glassdesk.store.runs import Run, Runs, Status
+from glassdesk.trading.account import CURRENCIES
+
+FEED_LAG = timedelta(minutes=20)  # free feeds run 15 minutes behind
+_ENDINGS: dict[type, Status] = {BudgetSpent: "stopped", Cancelled: "cancelled"}
+
+
+class Watcher:
+    """Is told how a contest goes. This one ignores it."""
+
+    def started(self, run_id: str, periods: int | None, notes: list[str]) -> None: ...
+
+    def settled(self, periods: Mapping[Name, Period]) -> None: ...
+
+    def waiting(self, what: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """A contest that has passed every check, and has cost nothing yet."""
+
+    config: Config
+    contestants: dict[Name, Contestant]
+    universe: Universe
+    reading: Reading
+    inputs: dict[str, Any]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Arena:
+    store: Store
+    view_at: ViewAt
+    clock: Clock
+    make: Callable[[Config, Entry, int, Path], Made]
+    poll_seconds: float = 60
+
+    @property
+    def runs(self) -> Runs:
+        return Runs(self.store)
+
+    async def run(
+        self,
+        config: Config,
+        path: Path,
+        *,
+        forward: bool = False,
+        fresh: bool = False,
+        watcher: Watcher | None = None,
+    ) -> Result:
+        """Goes on with this config's last contest, unless `fresh`. `path` is the config's file.
+
+        A contest that has started always returns, with its status and error in the result.
+        """
+        root = Path(config.log_config.log_path).expanduser().absolute()
+        place = {"config_file": str(path.absolute()), "log_path": str(root), "forward": forward}
+        identity = f"{config.fingerprint()} {root}"
+        earlier = None if fresh else self._earlier(identity, config)
+        if earlier:
+            with self.runs.hold(earlier.run_id):
+                plan = await self._plan(config, earlier.inputs | place, earlier.run_id)
+                return await self._play(earlier.run_id, plan, watcher, [_resumed(earlier)])
+        plan = await self._plan(config, place)
+        summary = {"model": ", ".join(e.signature for e in config.entries), "identity": identity}
+        with self.runs.start(KIND, title_of(config), plan.inputs, summary) as run_id:
+            return await self._play(run_id, plan, watcher, [])
+
+    async def resume(
+        self, run_id: str, max_cost: float | None = None, watcher: Watcher | None = None
+    ) -> Result:
+        """The contest keeps its cap, unless that stopped it or `max_cost` sets another."""
+        with self.runs.hold(run_id := self.contest(run_id).run_id):
+            run = self.runs.get(run_id)
+            if run.status == "completed":
+                return dict(run.result)
+            config = _with_keys(run.inputs)
+            stopped_by = ((run.result or {}).get("error") or {}).get("code")
+            if max_cost is not None or stopped_by == BudgetSpent.code:
+                cap = None if max_cost == math.inf else max_cost
+                config = config.model_copy(update={"max_cost": cap})
+            plan = await self._plan(config, run.inputs, run_id)
+            return await self._play(run_id, plan, watcher, [])
+
+    def read(self, run_id: str) -> Result:
+        """The stored result, or as much of one as the journal holds so far."""
+        run = self.contest(run_id)
+        result = run.result or _result(run, Journal(self.store, run.run_id, replaying=True), None)
+        return dict(result) | {"status": run.status}
+
+    def contest(self, run_id: str) -> Run:
+        run = self.runs.get(run_id)
+        if run.kind != KIND:
+            raise InvalidRequest(f"Run {run.run_id} is not a contest: its kind is {run.kind}.")
+        return run
+
+    def _earlier(self, identity: str, config: Config) -> Run | None:
+        """A later end_date extends a contest. An earlier one cannot take periods back."""
+        found = (run for run in self.runs.newest() if run.summary.get("identity") == identity)
+        if newest := next(found, None):
+            run = self.runs.get(newest.run_id)
+            return run if parse_config(run.inputs["config"]).ends <= config.ends else None
+        return None
+
+    async def _plan(self, config: Config, known: dict[str, Any], run_id: str = "") -> _Plan:
+        warnings = config.ignored_keys()
+        contestants = await self._contestants(config, Path(known["config_file"]).parent, warnings)
+        view = self.view_at(Clock(min(self._now(config, False), config.ends)))
+        if known.get("universe"):
+            universe = Universe(config, self.view_at, tuple(known["universe"]))
+        else:
+            universe = Universe.of(config, self.view_at, view)
+        reading = await in_thread(partial(self._read, universe, known["forward"]))
+        if not run_id:
+            reading.require_prices(known["forward"])
+        currency = currency_of(reading.symbols[0])
+        if currency not in CURRENCIES:
+            raise wrong("symbols", f"an account cannot be kept in {currency}.")
+        check_folders(Path(known["log_path"]), contestants, partial(self._is_running, run_id))
+        inputs = known | {
+            "config": config.public(),
+            "private": {entry.signature: list(entry.private) for entry in config.entries},
+            "entrants": list(contestants),
+            "universe": universe.fixed,
+            "left_out": reading.unpriced,
+            "currency": currency,
+            "fictional": view.fictional,
+        }
+        warnings += [*universe.warnings, *reading.warnings()]
+        return _Plan(config, contestants, universe, reading, inputs, warnings)
+
+    async def _contestants(
+        self, config: Config, folder: Path, warnings: list[str]
+    ) -> dict[Name, Contestant]:
+        contestants = {}
+        budget = Budget(Journal(self.store, "", replaying=True), math.inf)
+        for entry in config.entries:
+            cutoff = entry.training_cutoff and str(entry.training_cutoff)
+            for repeat in range(1, config.repeats + 1):
+                kind, contestant, setup = self.make(config, entry, repeat, folder)
+                who = Name(entry.signature, repeat, entry.signature, kind, cutoff)
+                contestants[who] = contestant
+                warnings += setup.warnings
+                for model in setup.models if config.max_cost is not None else ():
+                    await _require_price(model, budget)
+        return contestants
+
+    def _now(self, config: Config, forward: bool) -> datetime:
+        lag = FEED_LAG if forward and not self.clock.pinned else timedelta()
+        return self.clock.now(config.exchange) - lag
+
+    def _read(self, universe: Universe, forward: bool, benchmark: str | None = None) -> Reading:
+        return Reading(universe, self._now(universe.config, forward), benchmark)
+
+    def _is_running(self, own: str, run_id: str) -> bool:
+        try:
+            return run_id != own and self.runs.get(run_id).status == "running"
+        except NotFound:
+            return False
+
+    async def _play(
+        self, run_id: str, plan: _Plan, watcher: Watcher | None, notes: list[str]
+    ) -> Result:
+        config, inputs, watcher = plan.config, plan.inputs, watcher or Watcher()
+        self.runs.update(run_id, status="running", result=None, inputs=inputs)
+        journal, forward = ContestJournal(self.store, run_id), inputs["forward"]
+        periods = None if forward else len(plan.reading.slots)
+        watcher.started(run_id, periods, [*notes, *dict.fromkeys(plan.warnings)])
+        again = partial(self._read, plan.universe, True, plan.reading.benchmark)
+        bars = StoredBars(
+            plan.reading, again if forward else None, self.poll_seconds, watcher.waiting
+        )
+
+        async def work() -> None:
+            retries = (config.agent_config.max_retries, config.agent_config.base_delay)
+            async with Runner(config.max_cost, *retries) as runner:
+                tape = Tape(config.exchange)
+                venue = Venue(config, inputs["currency"], self.store, journal, tape, runner)
+                root = Path(inputs["log_path"])
+                contest = Contest(venue, plan.contestants, bars, self.view_at, root)
+                for warning in plan.warnings:
+                    contest.warn(warning)
+                await contest.run(watcher.settled)
+
+        try:
+            await until_cancelled(self.runs, run_id, asyncio.create_task(work()))
+        except asyncio.CancelledError:
+            self._finish(run_id, journal, "stopped", Interrupted("The contest was interrupted."))
+            raise
+        except GlassdeskError as error:
+            return self._finish(run_id, journal, _ENDINGS.get(type(error), "failed"), error)
+        return self._finish(run_id, journal, "completed", None)
+
+    def _finish(
+        self, run_id: str, journal: Journal, status: Status, error: GlassdeskError | None
+    ) -> Result:
+        run = self.runs.get(run_id)
+        result = _result(run, journal, error) | {"status": status}
+        if status == "completed" and result["period"]:
+            result["warnings"] += _cut_short(parse_config(run.inputs["config"]), result)
+        rows = [row for row in result["leaderboard"] if row["kind"] != "baseline"]
+        summary = run.summary | {
+            "as_of": result["period"] and result["period"]["end"],
+            "leader": rows[0]["name"] if rows and rows[0]["status"] != "failed" else None,
+        }
+        self.runs.update(run_id, status=status, result=result, summary=summary)
+        return result
+
+
+async def _require_price(model: ModelChoice, budget: Budget) -> None:
+    try:
+        if not model.is_rules:
+            await budget.require_room(model)
+    except ModelUnusable as error:
+        problem = error.message.partition(", or resume")[0]
+        raise wrong("max_cost", f"{problem}, or leave max_cost out.") from None
+
+
+def _result(run: Run, journal: Journal, error: GlassdeskError | None) -> Result:
+    root = Path(run.inputs["log_path"])
+    return assemble(run.run_id, run.inputs, journal.entries()) | {
+        "log_path": str(root),
+        "folders": [str(folder_of(root, Name(**who))) for who in run.inputs["entrants"]],
+        "error": error and failure(error)["error"],
+    }
+
+
+def _cut_short(config: Config, result: Result) -> list[str]:
+    last, calendar = result["period"]["end"], calendar_of(config.exchange)
+    following = calendar.next_session(datetime.fromisoformat(last).date())
+    if calendar.hours(following).opens > config.ends:
+        return []
+    return [
+        f"The prices end on {last}, before end_date. Run the config again when there are more, "
+        "or add --forward to wait for them."
+    ]
+
+
+def _resumed(run: Run) -> str:
+    state = "has completed" if run.status == "completed" else f"is {run.status}"
+    return (
+        f"Run {run.run_id} of this config {state}, and nothing that it played is played again. "
+        "--fresh starts a new contest."
+    )
+
+
+def _with_keys(inputs: dict[str, Any]) -> Config:
+    """Keys are never stored, so a model's own are read from the config's file again."""
+    document, private = inputs["config"], inputs["private"]
+    if not any(private.values()):
+        return parse_config(document)
+    path = Path(inputs["config_file"])
+    own = {entry.signature: entry.private for entry in load_config(path).entries}
+    if lost := next((name for name, keys in private.items() if keys and name not in own), None):
+        raise InvalidRequest(f"{lost} has a key or address of its own, and is no longer in {path}.")
+    models = [entry | own.get(entry["signature"], {}) for entry in document["models"]]
+    return parse_config(document | {"models": models})

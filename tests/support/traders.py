@@ -12,7 +12,7 @@ FEE = 0.001
 
 
 def made_up_board(rng, days, symbols):
-    """Fat tails, a market factor, and volatilities from 0.7% to 5% a day. Nothing is foreseeable."""
+    """Fat tails, a market factor, and volatilities from 0.7% to 5% a day. No pattern to learn."""
     volatility = np.geomspace(0.007, 0.05, symbols)
     market = rng.normal(0, 0.007, (2 * days, 1))
     own = rng.standard_t(4, (2 * days, symbols)) * volatility / 2

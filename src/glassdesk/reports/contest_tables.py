@@ -153,7 +153,7 @@ def notes(rows: list[Row]) -> list[str]:
     found = []
     for row in rows:
         name = name_of(row)
-        if row["kind"] != "baseline" and not row["luck"]["tested"]:
+        if row["kind"] != "baseline" and _needs_explaining(row["luck"]):
             found.append(f"{name}: {row['luck']['explanation']}")
         if row["status"] == "stopped":
             found.append(f"{name} stopped early, and is scored over the periods that it reached.")
@@ -179,6 +179,10 @@ def _table(
 ) -> Table:
     cells = [[cell(row) for cell in columns.values()] for row in rows]
     return Table(title, list(columns), cells, caption)
+
+
+def _needs_explaining(luck: Row) -> bool:
+    return bool(not luck["tested"] or luck["p_value"] <= 0.05)
 
 
 def _status_mark(row: Row) -> str:

@@ -3,23 +3,17 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Literal
 
-from glassdesk.arena.ledgers.prices import Bar, Prices
+from glassdesk.arena.ledgers.fills import CENT, as_trade, cost_rates, matching_trade, mismatch
+from glassdesk.arena.ledgers.prices import Prices
 from glassdesk.arena.ledgers.reading import Entry, Ledger, Order
 from glassdesk.arena.record import Holding, Period, Play, Trade
 from glassdesk.arena.scoring.board import day_of
 from glassdesk.core.errors import InvalidRequest
-from glassdesk.core.symbols import market_of
-from glassdesk.trading.orders import Side
-from glassdesk.trading.simulator import STANDARD_COSTS, simulate
 
 UNEXPLAINED = "unexplained"  # stands among the positions, for cash that came from none of them
-_CENT = 0.011
-_PRICE_ROUNDING = 1e-4  # of the price
 _AMOUNT_ROUNDING = 5.1e-5  # ledgers keep coins to four decimals
-_MOST_SLIPPAGE = 0.02
 
 
 def check_lines(ledger: Ledger) -> None:
@@ -54,17 +48,10 @@ def replay(ledger: Ledger, prices: Prices, labels: Sequence[str]) -> Play:
     return Play(ledger.name, initial, periods, kind="ledger", model_cost_usd=None)
 
 
-def standard_cost(trade: Trade, period: Period) -> float:
-    """What the arena's default costs would add. A fill that already bore costs bears no more."""
-    if trade.fees or trade.price != trade.quoted:
-        return 0.0
-    order = Order(trade.side, trade.symbol, trade.amount, None, None)
-    return _paid_with_costs(order, trade.quoted, period.label) - order.change * trade.quoted
-
-
 class _Account:
     def __init__(self, ledger: Ledger, prices: Prices) -> None:
         self._ledger, self._prices = ledger, prices
+        self._cost_rates = cost_rates(ledger, prices)
         self._cash = 0.0
         self._shares: dict[str, float] = {}
         self._label = ""
@@ -116,7 +103,7 @@ class _Account:
             trade = self._fill(entry, order, paid)
         else:
             trade = None
-            if abs(paid) > _CENT and not self._collect(-paid):
+            if abs(paid) > CENT and not self._collect(-paid):
                 self._ledger.flag(entry, "mismatch", f"Cash moves by {-paid:+,.2f} with no trade.")
                 self._received[UNEXPLAINED] -= paid
         self._cash, self._shares = entry.cash, dict(entry.shares)
@@ -126,7 +113,7 @@ class _Account:
 
     def _collect(self, cash: float) -> bool:
         """Books `cash` as the dividends due, if that is what it is."""
-        if not self._due or abs(cash - sum(self._due.values())) > _CENT * len(self._due):
+        if not self._due or abs(cash - sum(self._due.values())) > CENT * len(self._due):
             return False
         for symbol, dividend in self._due.items():
             self._received[symbol] += dividend
@@ -134,14 +121,15 @@ class _Account:
 
     def _fill(self, entry: Entry, order: Order, paid: float) -> Trade:
         bar = self._prices.bar(order.symbol, self._prices.period_of(entry.label))
+        rate = self._cost_rates.get(order.side)
         for dividends in dict.fromkeys([0.0, sum(self._due.values())]):
-            if bar and (trade := _matching_trade(order, paid + dividends, bar, self._label)):
+            if bar and (trade := matching_trade(order, paid + dividends, bar, self._label, rate)):
                 self._collect(dividends)
                 return trade
         price = paid / order.change
         fill = f"{_described(order)} at {price:,.4f}"
-        self._ledger.flag(entry, "price_mismatch", f"The fill, {fill}, {_mismatch(price, bar)}.")
-        return _trade(order, price, price)
+        self._ledger.flag(entry, "price_mismatch", f"The fill, {fill}, {mismatch(price, bar)}.")
+        return as_trade(order, price, price)
 
     def _after_break(
         self, entry: Entry, order: Order | None, strays: dict[str, float]
@@ -154,7 +142,7 @@ class _Account:
                 message += f" It continues from line {earlier.line}."
                 break
         self._ledger.flag(entry, "mismatch", message)
-        trade = order and _trade(order, self._open(order.symbol), self._open(order.symbol))
+        trade = order and as_trade(order, self._open(order.symbol), self._open(order.symbol))
         unexplained = (
             entry.cash - self._cash + (order.change * trade.price if order and trade else 0)
         )
@@ -172,46 +160,6 @@ class _Account:
         amount, bar = self._shares[symbol], self._prices.bar(symbol, self._label)
         price = bar.close if bar else self._prices.last_close(symbol, self._label)
         return Holding(amount, amount * price, stale=bar is None)
-
-
-def _matching_trade(order: Order, paid: float, bar: Bar, label: str) -> Trade | None:
-    """A fill at the open or the close, bare or with costs that are stated or standard."""
-    price = (paid - (order.fees or 0)) / order.change
-    for quoted in (bar.open, bar.close):
-        if not quoted > 0:
-            continue
-        slack = _CENT + abs(order.amount) * quoted * _PRICE_ROUNDING
-        against = (price - quoted) * order.change
-        if abs(against) <= slack:
-            return _trade(order, price, price, order.fees or 0)
-        if order.fees is None:
-            if abs(paid - _paid_with_costs(order, quoted, label)) <= slack:
-                return _trade(order, price, quoted)
-        elif 0 < against <= abs(order.amount) * quoted * _MOST_SLIPPAGE:
-            return _trade(order, price, quoted, order.fees)
-    return None
-
-
-def _paid_with_costs(order: Order, quoted: float, label: str) -> float:
-    trade = _trade(order, quoted, quoted)
-    amount, price = Decimal(str(trade.amount)), Decimal(str(quoted))
-    market = market_of(order.symbol)
-    return -float(simulate(trade.side, amount, price, STANDARD_COSTS, market, day_of(label)).cash)
-
-
-def _trade(order: Order, price: float, quoted: float, fees: float = 0.0) -> Trade:
-    """A purchase of a negative amount is a sale."""
-    side: Side = "buy" if order.change > 0 else "sell"
-    return Trade(order.symbol, side, abs(order.amount), price, quoted, fees)
-
-
-def _mismatch(price: float, bar: Bar | None) -> str:
-    if bar is None:
-        return "matches no price: the symbol has no bar then"
-    outside = price < bar.low or price > bar.high
-    known = {"open": bar.open, "close": bar.close}
-    words = " and ".join(f"the {name} was {p:,.4f}" for name, p in known.items() if p > 0)
-    return f"matches no price: {words}" + (", and it lies outside the bar's range" * outside)
 
 
 def _moved(shares: dict[str, float], order: Order | None, sign: int = 1) -> dict[str, float]:
@@ -232,7 +180,7 @@ def _differences(expected: dict[str, float], found: dict[str, float]) -> dict[st
 
 def _overdrawn(entry: Entry) -> set[str]:
     short = {symbol for symbol, amount in entry.shares.items() if amount < 0}
-    return short | {"Cash"} if entry.cash < -_CENT else short
+    return short | {"Cash"} if entry.cash < -CENT else short
 
 
 def _described(order: Order) -> str:

@@ -1,5 +1,6 @@
 """The prices that ledgers are checked against and valued at, as they traded."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,7 @@ class Prices:
             if histories:
                 break
         self._bars = {history.symbol: _bars(history) for history in histories}
+        self._known = {symbol: sorted(bars) for symbol, bars in self._bars.items()}
         self._actions: dict[str, list[CorporateAction]] = {}
         self.symbols = list(self._bars)
         self.unpriced = [symbol for symbol in listed if symbol not in self._bars]
@@ -57,11 +59,10 @@ class Prices:
         return self._bars.get(symbol, {}).get(label)
 
     def last_close(self, symbol: str, label: str) -> float:
-        bars = self._bars[symbol]
-        earlier = max((known for known in bars if known <= label), default=None)
-        if earlier is None:
+        known = self._known.get(symbol, [])
+        if not (count := bisect_right(known, label)):
             raise no_prices([symbol], self.timeframe, [label])
-        return bars[earlier].close
+        return self._bars[symbol][known[count - 1]].close
 
     def period_of(self, stamp: str) -> str:
         return self._starts.get(stamp, stamp)

@@ -35,8 +35,7 @@ class Order(NamedTuple):
     side: Literal["buy", "sell"]
     symbol: str
     amount: float
-    price: float | None
-    fees: float | None
+    fees: float = 0.0
 
     @property
     def change(self) -> float:
@@ -195,12 +194,9 @@ def _order(action: dict[str, Any], spellings: _Spellings) -> Order | None:
     side = _SIDES.get(str(action.get("action")).lower())
     if side is None:
         return None
-    price, fees = (
-        None if action.get(name) is None else _number(action[name], f"the {name}")
-        for name in ("price", "fees")
-    )
+    fees = _number(action.get("fees") or 0, "the fee")
     symbol = spellings[str(action.get("symbol") or "")]
-    return Order(side, symbol, _number(action.get("amount"), "the amount"), price, fees)
+    return Order(side, symbol, _number(action.get("amount"), "the amount"), fees)
 
 
 def _label(written: Any) -> str:

@@ -5,7 +5,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from glassdesk.arena.ledgers.audit import check_lines, replay, standard_cost
+from glassdesk.arena.ledgers.audit import check_lines, replay
+from glassdesk.arena.ledgers.fills import standard_cost
 from glassdesk.arena.ledgers.prices import Prices, no_prices, price_files_in, view_of_files
 from glassdesk.arena.ledgers.reading import Ledger, read_ledgers
 from glassdesk.arena.record import Play

@@ -12,10 +12,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 from glassdesk.sources.http import Limits
+from glassdesk.sources.live import PROVIDERS
 from tests.support.shared import shared
 
 QUICK = Limits(interval=0, pauses=(0, 0))
-BASE_URL_SETTINGS = ("SEC_BASE_URL", "YAHOO_BASE_URL", "RSS_BASE_URL", "FRED_BASE_URL")
+BASE_URL_SETTINGS = sorted({name for provider in PROVIDERS for name in provider.base_urls})
 FRED_PATH = "/fred/series/observations"
 
 
@@ -23,6 +24,7 @@ class Call(NamedTuple):
     path: str
     query: dict
     headers: dict
+    body: bytes = b""
 
 
 class Answer(NamedTuple):
@@ -87,9 +89,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_error(404)
 
     def do_GET(self):
-        self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         url = urlsplit(self.path)
-        call = Call(unquote(url.path), dict(parse_qsl(url.query)), dict(self.headers))
+        call = Call(unquote(url.path), dict(parse_qsl(url.query)), dict(self.headers), sent)
         body, status, headers = self.server.vendors.respond(call)
         if body is None:
             return

@@ -78,9 +78,25 @@ class Vendor:
         self._next_turn = 0.0
         self._resting: tuple[float, str] = (0.0, "")
 
-    def get(self, url: str, params: Mapping[str, str | int] | None = None) -> Reply:
+    def get(
+        self,
+        url: str,
+        params: Mapping[str, str | int] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
         """Any reply but a 429 or a 5xx, which are retried and then raised."""
-        return self.send(url, lambda: self._download(url, params))
+        return self.send(url, lambda: self._download("GET", url, headers, params=params))
+
+    def post(
+        self,
+        url: str,
+        *,
+        json: Any = None,
+        form: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
+        """Retried like `get`, so only for queries."""
+        return self.send(url, lambda: self._download("POST", url, headers, json=json, data=form))
 
     def content(self, reply: Reply, what: str) -> bytes:
         if reply.status_code == 404:
@@ -161,19 +177,22 @@ class Vendor:
     def _unreachable(self) -> Unreachable:
         return Unreachable(f"{self.name} cannot be reached.")
 
-    def _download(self, url: str, params: Mapping[str, str | int] | None) -> Reply:
+    def _download(
+        self, method: str, url: str, headers: Mapping[str, str] | None, **request: Any
+    ) -> Reply:
         import httpx
 
         limits = self.limits
         deadline = time.monotonic() + limits.total_timeout
         try:
             with self._network.client.stream(
-                "GET",
+                method,
                 url,
-                params=params,
-                headers=self._headers,
+                headers={**self._headers, **(headers or {})},
                 timeout=httpx.Timeout(limits.read_timeout, connect=limits.connect_timeout),
-                follow_redirects=True,
+                # A redirect would carry a key in a header or a body on to another host.
+                follow_redirects=method == "GET" and not headers,
+                **request,
             ) as response:
                 body = bytearray()
                 for chunk in response.iter_bytes():

@@ -1,4 +1,5 @@
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from glassdesk.core.sourcing import Need
 from glassdesk.market.ingest import ingest
 from tests.support.cli import data_of, error_of, run
 from tests.support.shared import shared
+from tests.support.vendors import Vendors, go_online, yahoo_reply
 
 ADJUSTED = "data/prices/us-2024-2026/NFLX.csv"
 TRADED = "data/arena/us-daily/alphavantage/daily_prices_NFLX.json"
@@ -94,3 +96,25 @@ def test_fetch_says_what_arrived_and_what_did_not(store, monkeypatch):
     results = {row["need"]: row for row in data_of("data", "fetch", "acme")["results"]}
     assert (results["prices"]["added"], results["prices"]["failure"]) == (1, None)
     assert (results["news"]["stored"], results["news"]["failure"]) == (0, "The vendor is down.")
+
+
+def test_fetch_takes_a_universe_as_it_stood_with_its_benchmark(monkeypatch):
+    Path("n100.yaml").write_text(
+        "year: 2020\ntickers_on_Jan_1: [AAPL, GONE]\nchanges: {2020-12-21: {union: [LATE]}}",
+        "utf-8",
+    )
+    data_of("data", "import", "n100.yaml")
+    flags = ("data", "fetch", "--universe", "nasdaq100", "--as-of", "2020-11-02")
+    with Vendors() as vendors:
+        go_online(monkeypatch, vendors.url)
+        for symbol in ("AAPL", "QQQ"):
+            vendors.serve_chart(symbol, yahoo_reply("chart-AAPL-2020-08-31-to-2020-11-07"))
+        results = data_of(*flags)["results"]
+        monkeypatch.setenv("TTY_COMPATIBLE", "1")
+        monkeypatch.setenv("TERM", "xterm")
+        shown = run(*flags)
+    fetched = [(row["symbol"], row["added"] > 0, bool(row["failure"])) for row in results]
+    assert fetched == [("QQQ", True, False), ("AAPL", True, False), ("GONE", False, True)]
+    assert "/3" in shown.stderr
+    assert ("GONE" in shown.stdout, "AAPL" in shown.stdout) == (True, False)
+    assert run("data", "fetch").exit_code == 2

@@ -16,13 +16,17 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError
 
 if TYPE_CHECKING:
     from glassdesk.app import App
-    from glassdesk.tools.definition import Tool, ToolContext
+    from glassdesk.tools.definition import Tool
 
 Groups = Annotated[
     str | None,
     typer.Option(metavar="A,B", help="Serve only these groups of tools, such as market,news."),
 ]
 Demo = Annotated[bool, typer.Option("--demo", help="Serve the fictional demo market.")]
+Seat = Annotated[
+    str | None,
+    typer.Option(metavar="SIGNATURE", help="Play this seat of a contest, with its tools only."),
+]
 _FIRST_CALL_IMPORTS = ("glassdesk.app", "glassdesk.trading.desk", "exchange_calendars")
 
 
@@ -32,17 +36,21 @@ def mcp(
     host: Host = None,
     port: Port = None,
     demo: Demo = False,
+    seat: Seat = None,
 ) -> None:
     """Serve the tools to an MCP client. `mcp-config` prints the client's side."""
     IN_DEMO.set(demo or IN_DEMO.get())
     try:
-        tools = _chosen(groups)
+        if seat is not None and groups is not None:
+            raise UsageError("A seat has the arena's tools only. Leave out --groups.")
+        app = _lazy_app()
+        tools, instructions = (_chosen(groups), None) if seat is None else _of_seat(seat, app)
         if http:
-            serve_http(tools, host, port, with_rest=False)
+            serve_http(tools, host, port, with_rest=False, instructions=instructions)
         elif host is not None or port is not None:
             raise UsageError("--host and --port need --http.")
         else:
-            _serve_stdio(tools)
+            _serve_stdio(tools, app, instructions)
     except GlassdeskError as error:
         fail(False, error)
 
@@ -56,6 +64,7 @@ def mcp_config(
         str | None, typer.Option(help="Connect to a running server's /mcp instead.")
     ] = None,
     demo: Demo = False,
+    seat: Seat = None,
     as_json: AsJson = False,
 ) -> None:
     """Print the configuration that connects an MCP client to this installation."""
@@ -68,9 +77,13 @@ def mcp_config(
         options = ["--demo"] if demo or IN_DEMO.get() else []
         if groups is not None:
             options += ["--groups", ",".join(dict.fromkeys(t.group for t in _chosen(groups)))]
+        if seat is not None:
+            options += ["--seat", seat]
         if url is not None:
             if options:
-                raise UsageError("With --url, give --groups and --demo to the server itself.")
+                raise UsageError(
+                    "With --url, give --groups, --demo and --seat to the server itself."
+                )
             return {"config": clients.remote_config(chosen, url), "notes": notes}
         home = Settings.load().home
         notes.append(f"Put keys and trading limits in {home / '.env'}.")
@@ -99,23 +112,31 @@ def _chosen(groups: str | None) -> list["Tool"]:
         raise UsageError(error.message, error.data) from None
 
 
-def _serve_stdio(tools: list["Tool"]) -> None:
+def _of_seat(name: str, app: Callable[[], "App"]) -> tuple[list["Tool"], str]:
+    from glassdesk.arena.contestants.outside_tools import INSTRUCTIONS, RemoteSeat
+
+    return RemoteSeat(name, lambda: app().store).tools(), INSTRUCTIONS
+
+
+def _serve_stdio(tools: list["Tool"], app: Callable[[], "App"], instructions: str | None) -> None:
     from glassdesk.mcp_server.server import CALLER, build_server
     from glassdesk.mcp_server.stdio import serve_stdio
 
-    serve_stdio(build_server(tools, _lazy_context(CALLER)), _FIRST_CALL_IMPORTS)
+    server = build_server(tools, lambda: app().tool_context(caller=CALLER), instructions)
+    serve_stdio(server, _FIRST_CALL_IMPORTS)
 
 
-def _lazy_context(caller: str) -> Callable[[], "ToolContext"]:
+def _lazy_app() -> Callable[[], "App"]:
     """Listing tools opens nothing, and a bad setting is an answer that the model can relay."""
     flags, lock = copy_context(), threading.Lock()
 
     @cache
-    def app() -> "App":
+    def opened() -> "App":
         return flags.run(open_app)
 
-    def context() -> "ToolContext":
+    def app() -> "App":
         with lock:
-            return app().tool_context(caller=caller)
+            opened().view()  # so that threads share one store
+            return opened()
 
-    return context
+    return app

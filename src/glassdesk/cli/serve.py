@@ -43,6 +43,7 @@ def serve_http(
     *,
     with_rest: bool,
     as_json: bool = False,
+    instructions: str | None = None,
 ) -> None:
     from glassdesk.wiring.server import server_settings
 
@@ -55,7 +56,7 @@ def serve_http(
     from glassdesk.mcp_server.server import CALLER, build_server
 
     routers = [routes.health_routes(app), *([routes.trading_routes(app)] if with_rest else [])]
-    mcp = build_server(tools, lambda: app.tool_context(caller=CALLER))
+    mcp = build_server(tools, lambda: app.tool_context(caller=CALLER), instructions)
     api = build_api(settings, mcp, routers)
     listener = listening.listen(settings)
     url = listening.url_of(listener)

@@ -35,7 +35,7 @@ class Journal:
     def __init__(self, store: Store, run_id: str, *, replaying: bool = False) -> None:
         self.run_id = run_id
         self.replaying = replaying
-        self._store = store
+        self.store = store
         columns = [table.c[name] for name in Entry.__dataclass_fields__]
         query = select(*columns).where(table.c.run_id == run_id).order_by(table.c.seq)
         with store.read() as connection:
@@ -57,7 +57,7 @@ class Journal:
             return found
         entry = Entry(role, sample, step, kind, jsonable(payload), utc_now())
         if not self.replaying:
-            with self._store.write() as connection:
+            with self.store.write() as connection:
                 insert_new(connection, table, [{"run_id": self.run_id, **vars(entry)}])
         return self._entries.setdefault((role, sample, step), entry)
 

@@ -99,7 +99,7 @@ def _last_trade(meta: dict[str, Any], timeframe: str) -> str | None:
 def _records(bars: dict[str, Any], symbol: Any, unfinished: str | None) -> Iterator[dict[str, Any]]:
     for stamp, bar in bars.items():
         fields = bar.items() if isinstance(bar, dict) else ()
-        named = {_MERGED_NAMES.get(name, name): value for name, value in fields}
+        named = {_MERGED_NAMES.get(name) or name: value for name, value in fields}
         if stamp == unfinished:
             named = {name: value for name, value in named.items() if meaning_of(name) == "open"}
         yield {"date": stamp, "symbol": symbol, **named}

@@ -5,6 +5,7 @@ from itertools import cycle
 import pytest
 
 from glassdesk.arena.probe_questions import Question, read_answer
+from glassdesk.store.runs import Runs
 from tests.support.cli import data_of, error_of, run
 from tests.support.importing import import_shared
 from tests.support.model_endpoint import http_error, in_order, prompt_text, text
@@ -46,6 +47,7 @@ def test_a_planted_cutoff_is_found(apple, model, closes):
         assert question["naive"] == pytest.approx(closes[days[days.index(question["day"]) - 21]])
     assert "2 of 4 months" in run("arena", "probe", "--resume", "last").stdout
     assert len(model.requests) == 40
+    assert "its kind is probe" in error_of("runs", "show", "last")["message"]
 
 
 def test_refusals_and_unreadable_answers_are_no_guesses(apple, model):
@@ -85,6 +87,16 @@ def test_the_cap_stops_it_and_a_resume_asks_only_the_rest(apple, model, monkeypa
     assert 6 <= error["data"]["total"]["asked"] == len(model.requests) < 10
     assert data_of("arena", "probe", "--resume", error["data"]["run_id"])["total"]["asked"] == 20
     assert len(model.requests) == 20
+
+
+def test_a_cancel_stops_it(apple, store, model):
+    def cancelling(_):
+        Runs(store).cancel(Runs(store).get("last").run_id)
+        return "200"
+
+    model.script, model.latency = cancelling, 0.3
+    assert error_of("arena", "probe", *SPAN)["code"] == "cancelled"
+    assert len(model.requests) < 40
 
 
 def test_a_close_before_a_split_counts_as_traded_and_as_adjusted(store, model):

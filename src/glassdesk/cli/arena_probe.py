@@ -17,6 +17,7 @@ from glassdesk.core.text import printable
 if TYPE_CHECKING:
     from glassdesk.agents.choice import ModelChoice
     from glassdesk.app import App
+    from glassdesk.arena.probe import Probe
 
 MAX_QUESTIONS = 5000
 USUAL_MONTHS = 24
@@ -140,12 +141,14 @@ def _play(app: "App", run_id: str, max_cost: float | None, as_json: bool) -> dic
     model = _model(app, run.inputs["model"])
     questions = [Question(**question) for question in run.inputs["questions"]]
     again = f"`glassdesk arena probe --resume {run_id}` goes on."
-    app.runs.update(run_id, status="running")
+    if max_cost is None and not (run.result and run.result["status"] == "stopped"):
+        max_cost = run.inputs.get("max_cost")  # it stays, unless it is what stopped the probe
+    app.runs.update(run_id, status="running", inputs=run.inputs | {"max_cost": max_cost})
     with Progress(console=out, transient=True, disable=not out.is_terminal) as bar:
         advance = partial(bar.advance, bar.add_task("Asking", total=len(questions)))
         asking = Probe(questions, model, Journal(app.store, run_id), max_cost, advance)
         try:
-            result: dict[str, Any] = jsonable(asyncio.run(asking.run()))
+            result: dict[str, Any] = jsonable(asyncio.run(_unless_cancelled(app, run_id, asking)))
         except KeyboardInterrupt:
             raise GlassdeskError(f"Interrupted. {again}", code="interrupted") from None
     result |= {"seed": run.inputs["seed"], "warnings": run.inputs["warnings"]}
@@ -155,6 +158,16 @@ def _play(app: "App", run_id: str, max_cost: float | None, as_json: bool) -> dic
             _show(result)
         raise GlassdeskError(f"{error['message']} {again}", result, code=error["code"])
     return result
+
+
+async def _unless_cancelled(app: "App", run_id: str, asking: "Probe") -> dict[str, Any]:
+    import asyncio
+
+    from glassdesk.store.cancelling import until_cancelled
+
+    task = asyncio.create_task(asking.run())
+    await until_cancelled(app.runs, run_id, task)
+    return task.result()
 
 
 def _show(data: dict[str, Any]) -> None:

@@ -102,7 +102,9 @@ class Research:
     def read(self, run_id: str) -> Analysis:
         """The stored result, or as much of one as the journal holds so far."""
         run = self.runs.get(run_id)
-        return run.result | {"status": run.status} if run.result else self._rebuild(run)
+        if run.kind == KIND and run.result:
+            return dict(run.result) | {"status": run.status}
+        return self._rebuild(run)
 
     def replay(self, run_id: str) -> Analysis:
         """Works the result out again from the journal, with no model and no network."""

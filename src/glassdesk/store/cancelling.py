@@ -16,7 +16,7 @@ class Interrupted(GlassdeskError):
     code = "interrupted"
 
 
-async def until_cancelled(runs: Runs, run_id: str, task: asyncio.Task[None]) -> None:
+async def until_cancelled(runs: Runs, run_id: str, task: asyncio.Task[object]) -> None:
     try:
         while not (await asyncio.wait([task], timeout=CANCEL_POLL_SECONDS))[0]:
             if runs.status(run_id) == "cancelled":

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from glassdesk.cli.arena_probe import probe
 from glassdesk.cli.arena_score import score
 from glassdesk.cli.output import AsJson, answer, open_app
 
@@ -73,3 +74,4 @@ def show_contest(result: dict[str, Any]) -> None:
 
 
 commands.command()(score)
+commands.command()(probe)

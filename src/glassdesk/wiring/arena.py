@@ -6,7 +6,10 @@ from pathlib import Path
 from glassdesk.agents.choice import PROVIDERS, RULES, ModelChoice, choose_model
 from glassdesk.arena.config import AGENT_TYPES, Config, Entry, InvalidConfig
 from glassdesk.arena.contestant import Contestant
+from glassdesk.arena.contestants.custom import custom_contestant
+from glassdesk.arena.contestants.desk import desk_contestant
 from glassdesk.arena.contestants.model import ToolUsingModel
+from glassdesk.arena.contestants.outside import outside_contestant
 from glassdesk.arena.setup import Kind, Made, Setup
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.settings import Settings
@@ -24,6 +27,9 @@ def _tool_using_model(setup: Setup, settings: Settings) -> Contestant:
 # By `agent_type`. Any other type, such as `module:Class`, goes to "custom".
 FACTORIES: dict[Kind, Factory] = {
     "model": _tool_using_model,
+    "desk": lambda setup, _: desk_contestant(setup),
+    "outside": lambda setup, _: outside_contestant(setup),
+    "custom": lambda setup, _: custom_contestant(setup),
 }
 
 

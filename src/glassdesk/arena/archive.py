@@ -31,12 +31,7 @@ from glassdesk.store.runs import Runs
 
 FORMAT = "glassdesk contest 1"
 MAX_BYTES = 1_000_000_000
-_LOCAL = (
-    "config_file",
-    "log_path",
-    "folders",
-    "private",
-)  # of no use elsewhere
+_LOCAL = ("config_file", "log_path", "folders", "private")  # of no use elsewhere
 _COLUMNS = ("role", "sample", "step", "kind", "payload")
 _MOST_DIFFERENCES = 20
 

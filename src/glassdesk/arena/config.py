@@ -40,6 +40,7 @@ AGENT_TYPES = {
 }
 NASDAQ100 = "nasdaq100"
 Baseline = Literal["index", "equal_weight", "momentum", "cash"]
+_NUMBERS = ("max_steps", "max_retries", "base_delay", "initial_cash", "repeats", "max_cost")
 _SECRET = re.compile(r"(^|_)(key|token|secret|password)$", re.I)
 _NO_FOLDER = re.compile(r'[/\\<>"|?*]|^[. ]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|^.:', re.I)
 
@@ -79,6 +80,13 @@ Fraction = Annotated[float, Field(ge=0, le=0.2)]
 
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="allow", allow_inf_nan=False)
+
+    @field_validator(*_NUMBERS, mode="before", check_fields=False)
+    @classmethod
+    def _no_switch(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            raise ValueError("it takes a number")
+        return given
 
 
 class DateRange(_Section):
@@ -126,15 +134,17 @@ class Entry(_Section):
 
 
 class AgentConfig(_Section):
-    max_steps: int = Field(30, ge=1, le=1000)
-    max_retries: int = Field(3, ge=0, le=20)
-    base_delay: float = Field(1.0, ge=0, le=120)
-    initial_cash: float = Field(10_000.0, ge=0.01, le=1e11)
+    max_steps: int = Field(default=30, ge=1, le=1000)
+    max_retries: int = Field(default=3, ge=0, le=20)
+    base_delay: float = Field(default=1.0, ge=0, le=120)
+    initial_cash: float = Field(default=10_000.0, ge=0.01, le=1e11)
     verbose: bool = False
 
 
 class LogConfig(_Section):
-    log_path: str = Field("./data/agent_data", min_length=1, max_length=1000, pattern="^[^\0]+$")
+    log_path: str = Field(
+        default="./data/agent_data", min_length=1, max_length=1000, pattern="^[^\0]+$"
+    )
 
 
 class CostConfig(BaseModel):

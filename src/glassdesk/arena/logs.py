@@ -65,7 +65,9 @@ class Logs:
         except OSError as error:
             raise _unwritable(folder, error) from error
         self._write(folder / OWNER_FILE, self._journal.run_id)
-        return moved and f"{folder} held the files of another run. They are now in {moved.name}."
+        if moved is None:
+            return None
+        return f"{folder} held the files of another run. They are now in {moved.name}."
 
     def begin(self, config: Config, symbols: Sequence[str]) -> None:
         self._empty = dict.fromkeys(symbols, 0)

@@ -60,7 +60,11 @@ class Reading:
     def slots(self) -> list[datetime]:
         """When each finished bar of the contest opened."""
         first, last = to_micros(self.config.starts), to_micros(self.config.ends)
-        moments = (self._moment(start) for start in self._starts if first < start <= last)
+        moments = (
+            self._moment(start)
+            for start in self._starts
+            if first < start <= last and any(bar.open > 0 for bar in self._bars[start].values())
+        )
         return [moment for moment in moments if self._calendar.is_session(moment.date())]
 
     @property
@@ -79,8 +83,8 @@ class Reading:
         if config.starts >= self.now - timedelta(1):
             advice = "To play the days as they arrive, add --forward."
         raise MarketDataError(
-            f"None of the {len(self.symbols)} symbols has {config.bar_size} prices in date_range, "
-            f"after {span.init_date} and up to {span.end_date}. {advice}",
+            f"None of the {len(self.symbols)} symbols has {config.bar_size} prices with an open in "
+            f"date_range, after {span.init_date} and up to {span.end_date}. {advice}",
             {"field": "date_range"},
         )
 
@@ -194,7 +198,10 @@ class Reading:
             raise InvalidRequest(
                 f"The contest has over {MAX_BARS:,} bars. Use fewer symbols or a shorter period."
             )
-        columns = [c.round(8).tolist() for c in (history.open, history.close, history.volume)]
+        columns = [
+            c.tolist()
+            for c in (history.open.round(8), history.close.round(8), history.volume.round(3))
+        ]
         for start, *bar in zip(history.starts.tolist(), *columns, strict=True):
             self._bars[start][symbol] = _Bar(*bar)
         self._actions += self._actions_of(symbol, history)

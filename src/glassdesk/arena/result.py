@@ -35,6 +35,7 @@ from glassdesk.store.journal import Entry
 
 KIND = "contest"
 Result = dict[str, Any]
+_JUMP = 1.8  # from a close to the next open
 _MARKET_NAMES = {"us": "US stocks", "cn": "A-shares", "hk": "Hong Kong stocks", "crypto": "crypto"}
 
 
@@ -70,7 +71,7 @@ def assemble(run_id: str, inputs: dict[str, Any], entries: Sequence[Entry]) -> R
         "benchmark": record.before.get("benchmark"),
         "left_out": inputs["left_out"],
         "leaderboard": score_plays(plays, _board(config, record, bars)) if bars else [],
-        "warnings": [*record.warnings, *_gaps(config, bars), *_failures(plays)],
+        "warnings": [*record.warnings, *_gaps(config, bars), *_jumps(bars), *_failures(plays)],
         "usage": {
             "model_calls": len(calls),
             **{name: sum(c[name] for c in calls) for name in ("input_tokens", "output_tokens")},
@@ -176,6 +177,23 @@ def _gaps(config: Config, bars: list[tuple[Opening, Closing]]) -> list[str]:
         return []
     days = ", ".join(map(str, missed[:5])) + (", …" if len(missed) > 5 else "")
     return [f"No symbol has a price on {len(missed)} of the sessions, which were skipped: {days}."]
+
+
+def _jumps(bars: list[tuple[Opening, Closing]]) -> list[str]:
+    """Raw vendor files carry no splits, and one that is missed looks like a crash."""
+    found, closes = [], dict[str, float]()
+    for opening, closing in bars:
+        split = {action[0] for action in opening.actions if action[1] == "split"}
+        for symbol, price in opening.opens.items():
+            if symbol not in split and not 1 / _JUMP < price / closes.get(symbol, price) < _JUMP:
+                found.append(f"{symbol} on {opening.label}")
+        closes |= closing.closes
+    if not found:
+        return []
+    return [
+        f"Prices jump as if by a split that is not on record: {', '.join(found[:5])}. If so, "
+        "import the split and run the contest with --fresh."
+    ]
 
 
 def _failures(plays: Sequence[Play]) -> list[str]:

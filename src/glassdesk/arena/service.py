@@ -146,7 +146,9 @@ class Arena:
             universe = Universe(config, self.view_at, tuple(known["universe"]))
         else:
             universe = Universe.of(config, self.view_at, view)
-        reading = await in_thread(partial(self._read, universe, known["forward"]))
+        reading = await in_thread(
+            partial(self._read, universe, known["forward"], known.get("benchmark"))
+        )
         if not run_id:
             reading.require_prices(known["forward"])
         currency = currency_of(reading.symbols[0])
@@ -158,6 +160,7 @@ class Arena:
             "private": {entry.signature: list(entry.private) for entry in config.entries},
             "entrants": list(contestants),
             "universe": universe.fixed,
+            "benchmark": reading.benchmark,
             "left_out": reading.unpriced,
             "currency": currency,
             "fictional": view.fictional,
@@ -171,7 +174,7 @@ class Arena:
         contestants = {}
         budget = Budget(Journal(self.store, "", replaying=True), math.inf)
         for entry in config.entries:
-            cutoff = entry.training_cutoff and str(entry.training_cutoff)
+            cutoff = str(entry.training_cutoff) if entry.training_cutoff else None
             for repeat in range(1, config.repeats + 1):
                 kind, contestant, setup = self.make(config, entry, repeat, folder)
                 who = Name(entry.signature, repeat, entry.signature, kind, cutoff)
@@ -231,7 +234,7 @@ class Arena:
         self, run_id: str, journal: Journal, status: Status, error: GlassdeskError | None
     ) -> Result:
         run = self.runs.get(run_id)
-        result = _result(run, journal, error) | {"status": status}
+        result: Result = _result(run, journal, error) | {"status": status}
         if status == "completed" and result["period"]:
             result["warnings"] += _cut_short(parse_config(run.inputs["config"]), result)
         rows = [row for row in result["leaderboard"] if row["kind"] != "baseline"]

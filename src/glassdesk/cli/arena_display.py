@@ -9,8 +9,8 @@ from glassdesk.reports import contest_tables as tables
 _FINDINGS_SHOWN = 5
 
 
-def show_leaderboard(result: dict[str, Any]) -> None:
-    out, rows = console(), result["leaderboard"]
+def show_ranking(result: dict[str, Any]) -> None:
+    out = console()
     out.print(one_line(result.get("title") or "Arena"), style="bold")
     if subtitle := tables.subtitle(result):
         out.print(subtitle)
@@ -18,7 +18,13 @@ def show_leaderboard(result: dict[str, Any]) -> None:
         out.print(one_line(f"Costs: {costs}", 1000))
     if index := result.get("benchmark_curve"):
         out.print(f"Benchmark: {index['name']} {tables.percent(index['return_pct'])}")
-    builders = (tables.ranking, tables.luck, tables.repeats, tables.training)
+    _show_table(tables.ranking(result["leaderboard"]))
+
+
+def show_leaderboard(result: dict[str, Any]) -> None:
+    out, rows = console(), result["leaderboard"]
+    show_ranking(result)
+    builders = (tables.luck, tables.repeats, tables.training)
     for build in (*builders, tables.risk, tables.activity):
         _show_table(build(rows))
     out.print()

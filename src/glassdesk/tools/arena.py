@@ -173,7 +173,9 @@ def _bars_of(view: "MarketView", symbol: str, timeframe: str, day: Day) -> list[
         history = view.history(symbol, timeframe, since=day)
         count = int((history.day_numbers == history.day_numbers[0]).sum())
         if history.day(0) == day:
-            return history.rows()[:count]
+            # The last digits of a volume could tell of a later split that a file has folded in.
+            rows = history.rows()[:count]
+            return [row | {"volume": row["volume"] and round(row["volume"], 3)} for row in rows]
     return []
 
 

@@ -121,7 +121,11 @@ class Snapshot(NamedTuple):
 
 
 PROFILE = "profile"  # payload, each optional: description, sector, industry, country, website, …
+HOLDERS, PRODUCTS = "holders", "products"  # payloads: see market/baskets/company.py
 QUOTE = "quote"  # payload: price, time (ISO 8601) and optionally high, low, volume
+# Families of filed documents, of which a day may bring several. Each has the kind "family:id".
+ANNUAL_REPORT, INSIDER_FILING, FUND_POSITION = "annual report", "insider filing", "13F position"
+DOCUMENT_FAMILIES = (ANNUAL_REPORT, INSIDER_FILING, FUND_POSITION)
 
 
 @dataclass

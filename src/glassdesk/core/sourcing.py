@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Protocol
 
 from glassdesk.core.clock import Clock
-from glassdesk.core.records import DAILY, Batch
+from glassdesk.core.records import DAILY, Batch, Filing
 
 
 class Need(StrEnum):
@@ -15,6 +15,9 @@ class Need(StrEnum):
     PROFILE = "profile"
     FINANCIALS = "financials"
     FILINGS = "filings"
+    HOLDERS = "holders"
+    PRODUCTS = "products"
+    DOCUMENT = "document"  # one filing's main document
     NEWS = "news"
     MACRO = "macro"
 
@@ -26,6 +29,7 @@ class Request:
     clock: Clock
     filer: str | None = None
     timeframe: str = DAILY
+    filing: Filing | None = None  # the one whose document is wanted
 
 
 class Source(Protocol):

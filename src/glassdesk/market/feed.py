@@ -27,6 +27,9 @@ LIFETIMES = {
     Need.PROFILE: timedelta(days=7),
     Need.FINANCIALS: timedelta(hours=6),
     Need.FILINGS: timedelta(hours=6),
+    Need.HOLDERS: timedelta(days=1),
+    Need.PRODUCTS: timedelta(days=1),
+    Need.DOCUMENT: timedelta.max,  # a filing never changes
     Need.NEWS: timedelta(minutes=15),
     Need.MACRO: timedelta(hours=6),
 }
@@ -138,6 +141,8 @@ class LiveFeed:
 
 def _scope(request: Request) -> str:
     """What one fetch covers. Filings and macro vintages are fetched around the clock's year."""
+    if request.filing:
+        return request.filing.accession
     key = request.filer or request.key
     if request.need in (Need.FILINGS, Need.MACRO):
         return f"{key} {request.clock.today().year}"

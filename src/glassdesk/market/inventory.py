@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select
+from sqlalchemy import ColumnElement, Connection, FromClause, case, func, literal, select
 
+from glassdesk.core.records import DOCUMENT_FAMILIES
 from glassdesk.market.history import day_from_number
 from glassdesk.store import market_tables as tables
 from glassdesk.store.database import Store
@@ -46,6 +47,9 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
     facts, filings, macro = tables.filing_facts, tables.filings, tables.observations
     news, snapshots, nothing = tables.articles, tables.snapshots, literal("")
     lists = tables.index_lists
+    kind = snapshots.c.kind
+    families = [(kind.startswith(f"{name}:"), name) for name in DOCUMENT_FAMILIES]
+    family = case(*families, else_=kind)
     bars = tables.bars.join(tables.price_series)
     basis = series.timeframe + " bars, " + series.basis
     return [
@@ -54,7 +58,7 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
         (facts, facts.c.filer, literal("financial facts"), nothing, facts.c.filed),
         (filings, filings.c.filer, literal("filings"), nothing, filings.c.filed),
         (news, news.c.symbol, literal("headlines"), nothing, news.c.known_at),
-        (snapshots, snapshots.c.symbol, snapshots.c.kind + "s", nothing, snapshots.c.known_at),
+        (snapshots, snapshots.c.symbol, family + "s", nothing, snapshots.c.known_at),
         (lists, lists.c.symbol, literal("member lists"), nothing, lists.c.since),
         (macro, macro.c.series_id, literal("macro series"), nothing, macro.c.period),
     ]
@@ -76,7 +80,7 @@ def _count(
     by_filer = table in (tables.filing_facts, tables.filings)
     return [
         Holding(
-            _symbol_of(connection, key) if by_filer else key,
+            _symbol_of(connection, key) if by_filer or what[:-1] in DOCUMENT_FAMILIES else key,
             what,
             note,
             rows,

@@ -13,7 +13,7 @@ from glassdesk.core.clock import Clock, to_micros
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import US, Market
-from glassdesk.core.records import DAILY, PROFILE, QUOTE
+from glassdesk.core.records import DAILY, PROFILE, QUOTE, Filing
 from glassdesk.core.sourcing import Feed, Need, Request
 from glassdesk.core.symbols import canonical_symbol, currency_of, market_of
 from glassdesk.market.directory import Directory
@@ -270,6 +270,28 @@ class MarketView:
     def snapshot(self, symbol: str, kind: str) -> KnownSnapshot | None:
         """The newest stored one. Nothing is fetched, and there may be none."""
         return self._snapshot(canonical_symbol(symbol), kind)
+
+    def documents(self, symbol: str, family: str, days: int) -> list[KnownSnapshot]:
+        """What was read from the filings of those days, newest first. There may be none."""
+        symbol, table = canonical_symbol(symbol), tables.snapshots
+        rows = self._rows(
+            self._known(table, symbol)
+            .where(table.c.symbol.in_({symbol, self._filer(symbol) or symbol}))
+            .where(table.c.kind.startswith(f"{family}:"))
+            .where(table.c.known_at > self.now(symbol) - timedelta(days))
+            .order_by(table.c.known_at.desc(), table.c.kind)
+        )
+        # A document that came twice counts once, from the earlier time.
+        once = {row.kind: KnownSnapshot(row.payload, row.known_at, row.source) for row in rows}
+        return _at_exchange(sorted(once.values(), key=lambda one: one.known_at)[::-1], symbol)
+
+    def fetch_document(self, symbol: str, filing: KnownFiling) -> str | None:
+        """Fetch the document of one of `filings`, once. Returns why that failed."""
+        filer = self._filer(symbol)
+        if self._feed is None or filer is None:
+            return None
+        wanted = Filing(filer, *filing[:6])
+        return self._feed.refresh(Request(Need.DOCUMENT, symbol, self._clock, filer, filing=wanted))
 
     def _snapshot(self, symbol: str, kind: str) -> KnownSnapshot | None:
         table = tables.snapshots

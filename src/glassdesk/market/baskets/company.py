@@ -6,13 +6,13 @@ from typing import Any
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import COUNT, LIST, RATIO, TEXT, Basket, Fact
+from glassdesk.core.records import HOLDERS, PRODUCTS
 from glassdesk.core.symbols import market_of
 from glassdesk.core.text import one_line
 from glassdesk.market.known import KnownFiling, KnownSnapshot
 from glassdesk.market.view import MarketView
 
 # Snapshot kinds. A payload has the names below, and may have a `period_end` (ISO 8601).
-HOLDERS, PRODUCTS = "holders", "products"
 # top_holders: [{name, shares, ownership, share_change}]; the last two are fractions.
 _HOLDER_UNITS = {"top_holders": LIST, "institutional_ownership": RATIO, "insider_ownership": RATIO}
 # products: [{name, revenue_ttm, revenue_share, revenue_growth}]

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import time, timedelta
 
 from glassdesk.core.markets import US
-from glassdesk.core.records import PROFILE, Snapshot
-from glassdesk.market.baskets.company import HOLDERS, PRODUCTS
+from glassdesk.core.records import HOLDERS, PRODUCTS, PROFILE, Snapshot
 from glassdesk.market.demo.companies import Company
 from glassdesk.market.demo.quarters import Quarter
 

@@ -1,13 +1,13 @@
 """The CPU of a contestant's day, against a bare Pydantic AI agent that makes the same calls."""
 
 import asyncio
+import json
 import multiprocessing
 import os
 import statistics
 import tempfile
 import time
 from datetime import date
-from itertools import pairwise
 from random import Random
 
 from benchmarks.targets import Targets
@@ -22,6 +22,7 @@ from tests.support.model_endpoint import ModelEndpoint, tool_calls
 
 SYMBOLS = [f"S{number:03}" for number in range(100)]
 DAYS = calendar_of(US).sessions(date(2024, 1, 1), date(2025, 6, 1))
+YARDSTICK = {symbol: [101.25, symbol] for symbol in SYMBOLS}
 WARM_UP, SHORT, LONG, ROUNDS = 30, 25, 250, 3
 
 
@@ -58,18 +59,27 @@ def market(folder, url):
 
 
 class Stopwatch(Watcher):
+    """Times each day, and a fixed piece of work beside it, as a shared machine's speed drifts."""
+
     def __init__(self):
-        self.marks = []
+        self.days, self.yardsticks, self._since = [], [], None
 
     def settled(self, periods):
-        self.marks.append(time.process_time())
+        ended = time.process_time()
+        if self._since:
+            self.days.append(1000 * (ended - self._since))
+        for _ in range(20):
+            json.loads(json.dumps(YARDSTICK))
+        self._since = time.process_time()
+        self.yardsticks.append(1000 * (self._since - ended))
 
-    def days(self):
-        return [1000 * (later - earlier) for earlier, later in pairwise(self.marks)]
+    def steady(self):
+        """Each day, in yardsticks."""
+        return [day / unit for day, unit in zip(self.days, self.yardsticks[1:], strict=True)]
 
 
 def contest(app, days, baselines=()):
-    """Milliseconds of each day after the first, and of the whole command for each day."""
+    """The days' times, and the whole command's for each day, in yardsticks."""
     config = parse_config(
         {
             "date_range": {"init_date": str(DAYS[WARM_UP]), "end_date": str(DAYS[WARM_UP + days])},
@@ -82,10 +92,11 @@ def contest(app, days, baselines=()):
     )
     watch, before = Stopwatch(), time.process_time()
     result = asyncio.run(app.arena.run(config, app.home, fresh=True, watcher=watch))
-    whole = 1000 * (time.process_time() - before) / days
+    spent = 1000 * (time.process_time() - before) - sum(watch.yardsticks)
+    whole = spent / days / statistics.mean(watch.yardsticks)
     (row,) = (row for row in result["leaderboard"] if row["name"] == "model")
     assert (row["model_calls"], row["trades"]) == (5 * days, 2 * days), result["warnings"]
-    return watch.days(), whole
+    return watch, whole
 
 
 def bare_agent(url, request):
@@ -109,7 +120,7 @@ def bare_agent(url, request):
         for _ in range(SHORT):
             await agent.run(user)
             watch.settled({})
-        return watch.days()
+        return watch.days
 
     return asyncio.run(play())
 
@@ -129,11 +140,11 @@ def main():
         app, ours, bare, wholes = market(folder, url), [], [], []
         contest(app, 2)  # imports
         for _ in range(ROUNDS):
-            days, whole = contest(app, SHORT)
-            ours, wholes = ours + days, [*wholes, whole]
+            watch, whole = contest(app, SHORT)
+            ours, wholes = ours + watch.days, [*wholes, whole]
             bare += bare_agent(url, served()[1])
             assert served()[0] == 5 * SHORT
-        long_days, long_whole = contest(app, LONG)
+        long, long_whole = contest(app, LONG)
         with_baselines, _ = contest(app, SHORT, ["index", "equal_weight", "momentum", "cash"])
         app.store.close()
     pipe.send(False)
@@ -143,11 +154,10 @@ def main():
     targets.note("glassdesk", day, " ms")
     targets.note("bare Pydantic AI agent", bare_day, " ms")
     targets.at_most("glassdesk over the bare agent", day / bare_day, 1.5, "×")
-    targets.note("the four baselines add", statistics.mean(with_baselines) - day, " ms")
-    print("With reading the market and scoring, for each day")
-    targets.note(f"over {SHORT} days", statistics.median(wholes), " ms")
-    targets.note(f"over {LONG} days", long_whole, " ms")
+    targets.note("the four baselines add", statistics.mean(with_baselines.days) - day, " ms")
+    print("Cost of a day, with reading the market and scoring")
     targets.at_most(f"{LONG} days over {SHORT}", long_whole / statistics.median(wholes), 1.15, "×")
+    long_days = long.steady()
     first, last = (statistics.median(part) for part in (long_days[:SHORT], long_days[-SHORT:]))
     targets.at_most(f"the last {SHORT} days of {LONG} over the first", last / first, 1.25, "×")
     targets.finish()

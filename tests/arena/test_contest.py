@@ -1,10 +1,11 @@
 """Contests on a market small enough to work out by hand."""
 
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 
 import pytest
 
+from glassdesk.core.markets import US
 from glassdesk.core.records import Dividend, IndexList, Split
 from glassdesk.market.universe import NASDAQ_100
 from tests.support.cli import data_of, run
@@ -133,6 +134,19 @@ def test_a_halted_holding_cannot_be_traded_and_keeps_its_last_price(store, model
     assert trader.outcomes("2025-10-15") == ["no_open"]
     assert "AAA 10 (halted)" in trader.briefings["2025-10-15"]
     assert (row["final_value"], row["stale_holdings"]) == (10_010, ["AAA"])
+
+
+def test_minute_bars_and_a_minute_without_one(store, model):
+    minutes = [US.at(DAYS[1], time(9, minute)) for minute in (30, 31, 32)]
+    series = {"AAA": bars([100, None, 110], minutes), "BBB": bars([50] * 3, minutes)}
+    add_prices(store, series, timeframe="1m")
+    model.script = trader = Trader({"*": [buy("AAA", 1)]})
+
+    result = play(timeframe="1m", end="2025-10-14 9:32")
+
+    outcomes = [trader.outcomes(f"2025-10-14 09:{minute}:00") for minute in (30, 31, 32)]
+    assert outcomes == [["ok"], ["no_open"], ["ok"]]
+    assert row_of(result)["final_value"] == 10_000 - 100 - 110 + 2 * 111
 
 
 def test_the_index_is_followed_as_it_stood_and_a_leaver_can_be_sold(store, model):

@@ -1,5 +1,6 @@
 import pytest
 
+from glassdesk.core.errors import InvalidRequest
 from glassdesk.tools.catalogue import find_tool, select_tools
 from glassdesk.tools.definition import ToolContext
 from tests.support.contests import add_prices, bars
@@ -60,6 +61,8 @@ def test_a_past_bar_is_whole_and_today_has_only_its_open(store):
     ]
 
 
-def test_the_group_comes_only_when_asked_for_and_trades_only_from_a_seat():
+def test_the_group_comes_only_with_a_seat():
     assert all(tool.group != "arena" for tool in select_tools())
+    with pytest.raises(InvalidRequest, match="no tool group 'arena'"):
+        select_tools(["arena"])
     assert "only in a contest" in call("buy", symbol="AAPL", amount=1)["error"]["message"]

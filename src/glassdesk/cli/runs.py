@@ -13,7 +13,7 @@ from glassdesk.cli.arena import show_contest
 from glassdesk.cli.output import AsJson, answer, console, is_file_name, open_app, table
 from glassdesk.cli.playing import play, show_everything, show_verdict
 from glassdesk.core.errors import UsageError
-from glassdesk.core.text import printable
+from glassdesk.core.text import one_line, printable
 
 if TYPE_CHECKING:
     from glassdesk.app import App
@@ -170,10 +170,10 @@ def _show_list(data: dict[str, Any]) -> None:
         listing.add_row(
             run["run_id"],
             f"{datetime.fromisoformat(run['created_at']).astimezone():%m-%d %H:%M}",
-            printable(run.get("symbol") or run["title"]),
+            CONTEST if run["kind"] == CONTEST else printable(run.get("symbol") or run["title"]),
             (run.get("as_of") or "")[:10],
-            printable(run.get("model") or ""),
+            one_line(run.get("model") or "", 40),
             run["status"],
-            printable(run.get("action") or run.get("leader") or ""),
+            run.get("action") or "",
         )
     console().print(listing)

@@ -14,17 +14,17 @@ CATALOGUE: dict[str, Tool] = {
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }
-GROUPS = tuple(dict.fromkeys(tool.group for tool in CATALOGUE.values()))
+# The arena's tools come with a contestant's seat, and cannot be selected.
+GROUPS = tuple(dict.fromkeys(t.group for t in CATALOGUE.values() if t.group != arena.GROUP))
 
 
 def select_tools(groups: Collection[str] | None = None, effect: Effect | None = None) -> list[Tool]:
-    """The arena's tools belong to a contestant's seat, so they come only when asked for."""
     if unknown := sorted(set(groups or ()) - set(GROUPS)):
         raise InvalidRequest(
             f"There is no tool group {unknown[0][:40]!r}. The groups are {', '.join(GROUPS)}.",
             {"groups": GROUPS},
         )
-    wanted = set(GROUPS) - {arena.GROUP} if groups is None else groups
+    wanted = GROUPS if groups is None else groups
     return [
         tool
         for tool in CATALOGUE.values()

@@ -27,7 +27,13 @@ _ENTRY_NAMES = {
     "news.articles": "news.headline",
     "profile.recent_filings": "profile.filing",
     "shareholders.top_holders": "shareholders.holder",
+    "shareholders.insider_trades": "shareholders.insider_trade",
+    "shareholders.fund_positions": "shareholders.fund_position",
     "products.products": "products.product",
+    "products.segments": "products.segment",
+    "products.regions": "products.region",
+    "products.product_descriptions": "products.description",
+    "products.risk_factors": "products.risk_factor",
 }
 
 
@@ -148,6 +154,7 @@ def _items(name: str, fact: Fact) -> Iterator[Evidence]:
             yield replace(whole, value=text, unit=TEXT, period_end=None, note=None)
         else:
             yield replace(whole, value=entry)
+            whole = replace(whole, note=None)  # once is enough
 
 
 def _sample_sizes(whole: Evidence, fact: Fact) -> Iterator[Evidence]:

@@ -5,11 +5,18 @@ from pathlib import Path
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.sourcing import Need, Source
 from glassdesk.core.text import one_line
+from glassdesk.sources.alpaca import Alpaca
+from glassdesk.sources.alphavantage import AlphaVantage
+from glassdesk.sources.finnhub import Finnhub
 from glassdesk.sources.fred import Fred
 from glassdesk.sources.network import Network
+from glassdesk.sources.newsapi import NewsApi
 from glassdesk.sources.provider import Lookup, Provider, Setup
-from glassdesk.sources.rss import MarketWatchRss, YahooRss
+from glassdesk.sources.reddit import Reddit
+from glassdesk.sources.rss import AnyFeed, MarketWatchRss, YahooRss
 from glassdesk.sources.sec import Sec
+from glassdesk.sources.web_search import Jina, Tavily
+from glassdesk.sources.x import X
 from glassdesk.sources.yahoo import Yahoo
 
 ORDER_SETTING = "GLASSDESK_SOURCES"
@@ -17,7 +24,7 @@ ORDER_SETTING = "GLASSDESK_SOURCES"
 PROVIDERS = (
     Provider(
         "sec",
-        "US financials and filings",
+        "US financials, filings, products, insider trades",
         lambda s: Sec(s.network, s.base_url, s.setting("SEC_USER_AGENT")),
         trial=(Need.LISTINGS, ""),
         base_urls=("SEC_BASE_URL",),
@@ -25,7 +32,7 @@ PROVIDERS = (
     ),
     Provider(
         "yahoo",
-        "prices, quotes, profiles, headlines",
+        "prices, quotes, profiles, holders, headlines",
         lambda s: Yahoo(s.network, s.cache_folder / "yfinance", s.base_url),
         trial=(Need.QUOTE, "AAPL"),
         base_urls=("YAHOO_BASE_URL",),
@@ -53,6 +60,85 @@ PROVIDERS = (
         keys=(("FRED_API_KEY",),),
         advice="The key is free at fred.stlouisfed.org.",
     ),
+    Provider(
+        "alpaca",
+        "US prices and quotes",
+        lambda s: Alpaca(
+            s.network, s.base_url, s.key, s.keys[1], feed=s.setting("ALPACA_DATA_FEED")
+        ),
+        trial=(Need.QUOTE, "AAPL"),
+        base_urls=("ALPACA_DATA_BASE_URL",),
+        keys=(("ALPACA_API_KEY",), ("ALPACA_API_SECRET",)),
+        options=("ALPACA_DATA_FEED",),
+        advice="A paper account at alpaca.markets is free.",
+    ),
+    Provider(
+        "alphavantage",
+        "US prices, headlines by date",
+        lambda s: AlphaVantage(s.network, s.base_url, s.key),
+        trial=(Need.NEWS, "AAPL"),
+        base_urls=("ALPHAVANTAGE_BASE_URL",),
+        keys=(("ALPHAVANTAGE_API_KEY", "ALPHAADVANTAGE_API_KEY", "ALPHA_VANTAGE_API_KEY"),),
+        advice="The key is free at alphavantage.co.",
+    ),
+    Provider(
+        "finnhub",
+        "US headlines by date, social mentions",
+        lambda s: Finnhub(s.network, s.base_url, s.key),
+        trial=(Need.NEWS, "AAPL"),
+        base_urls=("FINNHUB_BASE_URL",),
+        keys=(("FINNHUB_API_KEY",),),
+        advice="The key is free at finnhub.io.",
+    ),
+    Provider(
+        "newsapi",
+        "headlines by date",
+        lambda s: NewsApi(s.network, s.base_url, s.key),
+        trial=(Need.NEWS, ""),
+        base_urls=("NEWSAPI_BASE_URL",),
+        keys=(("NEWSAPI_KEY", "NEWSAPI_API_KEY"),),
+        advice="Get a key at newsapi.org.",
+    ),
+    Provider(
+        "tavily",
+        "web search",
+        lambda s: Tavily(s.network, s.base_url, s.key),
+        trial=(Need.SEARCH, "stock market"),
+        base_urls=("TAVILY_BASE_URL",),
+        keys=(("TAVILY_API_KEY",),),
+        advice="Get a key at tavily.com.",
+    ),
+    Provider(
+        "jina",
+        "web search",
+        lambda s: Jina(s.network, s.base_url, s.key),
+        trial=(Need.SEARCH, "stock market"),
+        base_urls=("JINA_BASE_URL",),
+        keys=(("JINA_API_KEY",),),
+        advice="Get a key at jina.ai.",
+    ),
+    Provider(
+        "reddit",
+        "social posts",
+        lambda s: Reddit(
+            s.network, s.base_url, s.key, s.keys[1], user_agent=s.setting("REDDIT_USER_AGENT")
+        ),
+        trial=(Need.SOCIAL, "AAPL"),
+        base_urls=("REDDIT_BASE_URL",),
+        keys=(("REDDIT_CLIENT_ID",), ("REDDIT_CLIENT_SECRET",)),
+        options=("REDDIT_USER_AGENT",),
+        advice="Reddit must approve your app first.",
+    ),
+    Provider(
+        "x",
+        "social posts",
+        lambda s: X(s.network, s.base_url, s.key),
+        trial=(Need.SOCIAL, "AAPL"),
+        base_urls=("X_BASE_URL",),
+        keys=(("X_BEARER_TOKEN", "TWITTER_BEARER_TOKEN"),),
+        advice="X charges for each post read.",
+    ),
+    Provider("feed-url", "a public feed that a caller names", lambda _: AnyFeed(), trial=None),
 )
 
 

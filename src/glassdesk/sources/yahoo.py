@@ -1,4 +1,4 @@
-"""Yahoo Finance, through yfinance: prices, quotes, profiles, headlines and search."""
+"""Yahoo Finance, through yfinance: prices, quotes, profiles, holders, headlines and search."""
 
 import threading
 from datetime import timedelta
@@ -11,6 +11,7 @@ from glassdesk.core.records import DAILY, Batch
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.core.symbols import try_symbol
 from glassdesk.sources import yahoo_payloads as payloads
+from glassdesk.sources import yahoo_summary as summary
 from glassdesk.sources.headlines import within_reach
 from glassdesk.sources.http import Limits, Vendor
 from glassdesk.sources.network import Network
@@ -19,12 +20,14 @@ from glassdesk.sources.yahoo_symbols import to_yahoo
 
 LIMITS = Limits(interval=0.2, max_bytes=32_000_000)
 HEADLINES = 40
+_SUMMARY_URL = "https://query2.finance.yahoo.com/v10/finance/quoteSummary"
 _INTRADAY_DAYS = {"1m": 8, "5m": 60, "15m": 60, "30m": 60, "1h": 730}
 _WANTED = {
     Need.LISTINGS: "listing",
     Need.PRICES: "prices",
     Need.QUOTE: "quote",
     Need.PROFILE: "profile",
+    Need.HOLDERS: "holders",
     Need.NEWS: "dated headlines",
 }
 
@@ -48,6 +51,8 @@ class Yahoo:
     def offers(self, request: Request) -> bool:
         if request.need not in _WANTED or to_yahoo(request.key) is None:
             return False
+        if request.need is Need.HOLDERS:  # today's, without the days on which they became known
+            return not request.clock.pinned
         if request.need is Need.PRICES and request.timeframe != DAILY:
             reach = timedelta(days=_INTRADAY_DAYS.get(request.timeframe, 0))
             return utc_now() - request.clock.now() < reach
@@ -88,6 +93,12 @@ class Yahoo:
             text = to_yahoo(request.key) if is_symbol else request.key
             search = yfinance.Search(text, news_count=0, lists_count=0, session=session)
             return Batch(self.name, listings=payloads.search_results(search.quotes))
+        if request.need is Need.HOLDERS:
+            query = {"modules": summary.HOLDER_MODULES, "formatted": "false"}
+            client = yfinance.data.YfData(session=session)
+            reply = client.get_raw_json(f"{_SUMMARY_URL}/{to_yahoo(symbol)}", params=query)
+            found = summary.holders(symbol, summary.modules_of(reply), utc_now())
+            return Batch(self.name, snapshots=found)
         ticker = yfinance.Ticker(to_yahoo(symbol), session=session)
         if request.need is Need.NEWS:
             return Batch(self.name, articles=payloads.articles(symbol, ticker.get_news(HEADLINES)))

@@ -48,7 +48,7 @@ def get_volatility(context: ToolContext, symbol: Symbol) -> Metrics:
 
 @tool("company")
 def get_macro(context: ToolContext) -> Macro:
-    """US GDP growth, interest rates, inflation and unemployment, as last published."""
+    """US GDP and its growth, interest rates, inflation and unemployment, as last published."""
     from glassdesk.market.baskets.macro import macro
 
     basket = macro(context.view, "")
@@ -58,9 +58,8 @@ def get_macro(context: ToolContext) -> Macro:
 
 @tool("company")
 def get_shareholders(context: ToolContext, symbol: Symbol) -> Metrics:
-    """The largest holders, and institutional and insider ownership. So far only the demo market
-    has this data."""
-    from glassdesk.market.baskets.company import shareholders
+    """The largest holders, institutional and insider ownership, and insiders' recent trades."""
+    from glassdesk.market.baskets.shareholders import shareholders
 
     instrument = identify(context.view, symbol)
     return metrics(context.view, instrument, shareholders(context.view, instrument.symbol))
@@ -68,8 +67,8 @@ def get_shareholders(context: ToolContext, symbol: Symbol) -> Metrics:
 
 @tool("company")
 def get_products(context: ToolContext, symbol: Symbol) -> Metrics:
-    """Revenue and growth by product line. So far only the demo market has this data."""
-    from glassdesk.market.baskets.company import products
+    """Revenue and growth by product, segment and region, and the risks that the company names."""
+    from glassdesk.market.baskets.products import products
 
     instrument = identify(context.view, symbol)
     return metrics(context.view, instrument, products(context.view, instrument.symbol))

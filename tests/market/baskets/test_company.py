@@ -1,8 +1,10 @@
 from datetime import date
 
 from glassdesk.core.markets import US
-from glassdesk.core.records import PROFILE, Filing, Listing, Snapshot
-from glassdesk.market.baskets.company import HOLDERS, products, profile, shareholders
+from glassdesk.core.records import HOLDERS, PROFILE, Filing, Listing, Snapshot
+from glassdesk.market.baskets.company import profile
+from glassdesk.market.baskets.products import products
+from glassdesk.market.baskets.shareholders import shareholders
 from tests.support.signals import view_of
 
 LATER = US.at(date(2025, 7, 1))

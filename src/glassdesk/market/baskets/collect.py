@@ -9,11 +9,13 @@ from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.facts import Basket
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.sourcing import Need
-from glassdesk.market.baskets.company import products, profile, shareholders
+from glassdesk.market.baskets.company import profile
 from glassdesk.market.baskets.financials import financials, financials_from
 from glassdesk.market.baskets.macro import SERIES, macro
 from glassdesk.market.baskets.news import news
+from glassdesk.market.baskets.products import products
 from glassdesk.market.baskets.sentiment import sentiment
+from glassdesk.market.baskets.shareholders import shareholders
 from glassdesk.market.baskets.swot import SwotPoint, derive_swot
 from glassdesk.market.baskets.technicals import technicals
 from glassdesk.market.baskets.valuation import valuation, valuation_from
@@ -41,8 +43,9 @@ _NEEDS = {
     "volatility": (Need.PRICES,),
     "technicals": (Need.PRICES,),
     "news": (Need.NEWS,),
-    "sentiment": (Need.NEWS,),
+    "sentiment": (Need.NEWS, Need.SOCIAL),
     "profile": (Need.PROFILE,),
+    "shareholders": (Need.HOLDERS,),
 }
 _FETCHES_AT_ONCE = 6
 

@@ -1,22 +1,17 @@
-"""What a company is, who owns it and what it sells."""
+"""What a company is, and what it has filed lately."""
 
-from collections.abc import Mapping
-from datetime import date
+from dataclasses import replace
 from typing import Any
 
 from glassdesk.core.errors import MarketDataError
-from glassdesk.core.facts import COUNT, LIST, RATIO, TEXT, Basket, Fact
-from glassdesk.core.records import HOLDERS, PRODUCTS
+from glassdesk.core.facts import COUNT, LIST, TEXT, Basket, Fact
+from glassdesk.core.markets import US
 from glassdesk.core.symbols import market_of
-from glassdesk.core.text import one_line
-from glassdesk.market.known import KnownFiling, KnownSnapshot
+from glassdesk.market.baskets.products import annual_report
+from glassdesk.market.baskets.snapshots import all_missing, facts_from, known_facts_from
+from glassdesk.market.known import KnownFiling
 from glassdesk.market.view import MarketView
 
-# Snapshot kinds. A payload has the names below, and may have a `period_end` (ISO 8601).
-# top_holders: [{name, shares, ownership, share_change}]; the last two are fractions.
-_HOLDER_UNITS = {"top_holders": LIST, "institutional_ownership": RATIO, "insider_ownership": RATIO}
-# products: [{name, revenue_ttm, revenue_share, revenue_growth}]
-_PRODUCT_UNITS = {"products": LIST, "largest_product_share": RATIO}
 _PROFILE_UNITS = {
     **dict.fromkeys(("description", "sector", "industry", "country"), TEXT),
     "employees": COUNT,
@@ -66,43 +61,21 @@ _ITEMS = {
 
 def profile(view: MarketView, symbol: str) -> Basket:
     try:
-        found = _from_snapshot(view.profile(symbol), _PROFILE_UNITS, symbol)
+        found = facts_from(view.profile(symbol), _PROFILE_UNITS)
     except MarketDataError as error:
-        found = {name: Fact.missing(unit, error.message) for name, unit in _PROFILE_UNITS.items()}
+        found = all_missing(_PROFILE_UNITS, error.message)
+    if not found["description"].known and market_of(symbol) is US:
+        found |= _filed_description(view, symbol)
     if not found["industry"].known and (industry := view.instrument(symbol).industry):
         note = "Today's classification: listings carry no date."
         found["industry"] = Fact(industry, TEXT, source="company listing", note=note)
     return found | {"recent_filings": _recent_filings(view, symbol)}
 
 
-def shareholders(view: MarketView, symbol: str) -> Basket:
-    return _stored(view, symbol, HOLDERS, _HOLDER_UNITS)
-
-
-def products(view: MarketView, symbol: str) -> Basket:
-    return _stored(view, symbol, PRODUCTS, _PRODUCT_UNITS)
-
-
-def _stored(view: MarketView, symbol: str, kind: str, units: Mapping[str, str]) -> Basket:
-    if snapshot := view.snapshot(symbol, kind):
-        return _from_snapshot(snapshot, units, symbol)
-    reason = f"No source of {kind} is connected yet."
-    return {name: Fact.missing(unit, reason) for name, unit in units.items()}
-
-
-def _from_snapshot(snapshot: KnownSnapshot, units: Mapping[str, str], symbol: str) -> Basket:
-    known_at = snapshot.known_at.astimezone(market_of(symbol).zone)
-    stated = snapshot.payload.get("period_end")
-    period_end = date.fromisoformat(stated) if stated else known_at.date()
-
-    def fact(name: str, unit: str) -> Fact:
-        value = snapshot.payload.get(name)
-        if value in (None, "", []):
-            return Fact.missing(unit, f"{snapshot.source} gives no {name.replace('_', ' ')}.")
-        value = one_line(value, 1500) if isinstance(value, str) else value
-        return Fact(value, unit, period_end, known_at, snapshot.source)
-
-    return {name: fact(name, unit) for name, unit in units.items()}
+def _filed_description(view: MarketView, symbol: str) -> Basket:
+    report, _ = annual_report(view, symbol)
+    found = known_facts_from(report, {"description": TEXT}) if report else {}
+    return {name: replace(fact, note="From the company's 10-K.") for name, fact in found.items()}
 
 
 def _recent_filings(view: MarketView, symbol: str) -> Fact:

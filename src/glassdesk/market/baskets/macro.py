@@ -15,16 +15,26 @@ class Series(NamedTuple):
     id: str
     note: str
     months: int  # in a period; 0 for a day
-    year_on_year: bool = False  # an index, where the others are percentages
+    against: int = 0  # for a level: the months over which its growth is taken, at an annual rate
+    unit: str = RATIO
+    scale: float = 0.01  # FRED gives percentages
 
 
 SERIES = {
     "gdp_growth": Series("A191RL1Q225SBEA", "US real GDP on the quarter before, annualized.", 3),
     "interest_rate": Series("FEDFUNDS", "US effective federal funds rate, monthly mean.", 1),
-    "inflation": Series("CPIAUCSL", "US consumer prices on the same month a year before.", 1, True),
+    "inflation": Series("CPIAUCSL", "US consumer prices on the same month a year before.", 1, 12),
     "unemployment": Series("UNRATE", "US unemployment rate.", 1),
     "treasury_10y": Series("DGS10", "US ten-year Treasury yield.", 0),
     "yield_curve": Series("T10Y2Y", "US ten-year less two-year Treasury yield.", 0),
+}
+_REAL_GROWTH = Series("GDPC1", "US real GDP on the quarter before, annualized, from levels.", 3, 3)
+# Shown only where the series is at hand. With inflation in it, this is no stand-in for real growth.
+_NOMINAL = {
+    "gdp": Series("GDP", "US GDP in current dollars, at an annual rate.", 3, 0, "USD", 1e9),
+    "nominal_gdp_growth": Series(
+        "GDP", "US GDP on the quarter before, annualized, inflation included.", 3, 3
+    ),
 }
 # By the months in a period: the days after its end for which a value counts as current.
 STALE_AFTER_DAYS = {0: 21, 1: 120, 3: 220}
@@ -34,12 +44,15 @@ def macro(view: MarketView, symbol: str = "") -> Basket:
     market = market_of(symbol) if symbol else US
     if view.clock.pinned:
         view = view.fixed(market)
-    return {name: _latest(view, series) for name, series in SERIES.items()}
+    basket = {name: _latest(view, series) for name, series in SERIES.items()}
+    further = _NOMINAL if basket["gdp_growth"].known else {"gdp_growth": _REAL_GROWTH, **_NOMINAL}
+    facts = ((name, _latest(view, series)) for name, series in further.items())
+    return basket | {name: fact for name, fact in facts if fact.known}
 
 
 def _latest(view: MarketView, series: Series) -> Fact:
     today, life = view.now().date(), STALE_AFTER_DAYS[series.months]
-    reach = life + 31 * series.months + 366 * series.year_on_year
+    reach = life + 31 * (series.months + series.against)
     try:
         values = _recent(view, series.id, today - timedelta(reach))
     except MarketDataError as error:
@@ -49,18 +62,19 @@ def _latest(view: MarketView, series: Series) -> Fact:
     if (today - end).days > life:
         reason = f"The newest value of {series.id} is for {end}, too long ago to be current."
         return Fact.missing(RATIO, reason)
-    value = last.value / 100
-    if series.year_on_year:
-        month = (last.period.year - 1, last.period.month)
-        base = next((v for v in values if (v.period.year, v.period.month) == month), None)
+    value = last.value * series.scale
+    if series.against:
+        month = _month(last.period) - series.against
+        base = next((v for v in values if _month(v.period) == month), None)
         if base is None or base.value <= 0:
-            return Fact.missing(RATIO, f"{series.id} has no value for a year before {end}.")
+            span = "a year" if series.against == 12 else "a quarter"
+            return Fact.missing(RATIO, f"{series.id} has no value for {span} before {end}.")
         inputs.append(base)
-        value = last.value / base.value - 1
+        value = (last.value / base.value) ** (12 // series.against) - 1
     revised = any(each.possibly_revised for each in inputs)
     return Fact(
-        round(value, 6),
-        RATIO,
+        round(value, 6 if series.unit == RATIO else 0),
+        series.unit,
         end,
         max(each.known_at for each in inputs),
         f"FRED {series.id}" if not view.fictional else last.source,
@@ -75,6 +89,10 @@ def _recent(view: MarketView, series_id: str, since: date) -> list[KnownObservat
         return view.macro(series_id, since)
     except MarketDataError:
         return view.macro(series_id)
+
+
+def _month(day: date) -> int:
+    return day.year * 12 + day.month
 
 
 def _period_end(first_day: date, months: int) -> date:

@@ -13,19 +13,31 @@ from glassdesk.market.files import (
     lean,
     macro,
     membership,
+    news_replies,
     prices,
     sec,
+    sec_documents,
+    sec_holdings,
+    yahoo_summary,
 )
 from glassdesk.market.files.reading import BadFile, Kind, Reading, UnknownKind
 from glassdesk.market.files.table import Table, table_from_records, table_from_text
 
 # Each pair is a test and the reader that it selects. The first that fits is used.
+_TEXT_READERS: list[tuple[Callable[[str], bool], Callable[[str, Reading], None]]] = [
+    (sec_documents.holds_form4, sec_documents.read_form4),
+    (sec_holdings.holds_table, sec_holdings.read_table),
+    (sec_documents.holds_report, sec_documents.read_report),
+    (membership.holds_year_of_changes, membership.read_year_of_changes),
+]
 _JSON_READERS: list[tuple[Callable[[Any], bool], Callable[[Any, Reading], None]]] = [
     (sec.holds_company_facts, sec.read_company_facts),
     (sec.holds_submissions, sec.read_submissions),
     (sec.holds_tickers, sec.read_tickers),
+    (yahoo_summary.holds_summary, yahoo_summary.read_summary),
     (macro.holds_fred_reply, macro.read_fred_reply),
     (alphavantage.holds_time_series, alphavantage.read_time_series),
+    (news_replies.holds_news_sentiment, news_replies.read_news_sentiment),
 ]
 _TABLE_READERS: list[tuple[Callable[[Table], bool], Callable[[Table, Reading], None]]] = [
     (lean.holds_lean_bars, lean.read_lean_bars),
@@ -48,9 +60,10 @@ _WHAT_IS_READ = (
 
 
 def read_content(text: str, reading: Reading) -> None:
-    if membership.holds_year_of_changes(text):
-        membership.read_year_of_changes(text, reading)
-        return
+    for holds, read_text in _TEXT_READERS:
+        if holds(text):
+            read_text(text, reading)
+            return
     start = _STARTS_AS_JSON.match(text)
     if start is None:
         _read_table(table_from_text(text), reading)

@@ -40,6 +40,8 @@ def import_files(
     with store.write() as connection:
         for path, reading in sorted(readings.items(), key=lambda item: _turn(item[1])):
             link_filer(connection, reading)
+            if reading.finish:
+                reading.finish(connection)
             stored[path] = ingest_batch(connection, reading.batch, policy)
     return [report_of(path, reading, stored[path]) for path, reading in readings.items()]
 

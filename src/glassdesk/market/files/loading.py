@@ -11,7 +11,20 @@ from glassdesk.market.files.reading import BadFile, UnknownKind
 
 MAX_FILE_BYTES = 128 * 2**20  # unpacked
 MAX_FILES = 10_000
-SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".yaml", ".yml", ".gz")
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".yaml",
+    ".yml",
+    ".xml",
+    ".htm",
+    ".html",
+    ".gz",
+)
 
 _GZIP = b"\x1f\x8b"
 _OTHER_FORMATS = {

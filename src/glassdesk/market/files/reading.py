@@ -1,7 +1,10 @@
 """What a reader is given, and what it hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
+
+from sqlalchemy import Connection
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import InvalidRequest
@@ -29,6 +32,10 @@ class Kind(StrEnum):
     COMPANY_FACTS = "SEC company facts"
     TICKERS = "SEC tickers"
     SUBMISSIONS = "SEC submissions"
+    ANNUAL_REPORT = "SEC 10-K"
+    FORM_4 = "SEC Form 4"
+    FUND_HOLDINGS = "SEC 13F table"
+    SUMMARY = "Yahoo summary"
     MACRO = "macro series"
     HEADLINES = "headlines"
     EMPTY = "empty list"
@@ -83,6 +90,8 @@ class Reading:
     warnings: list[str] = field(default_factory=list)  # stored, but suspect
     renamed: str | None = None  # the symbol or series in the content, if a flag overruled it
     filer: tuple[str, str | None] | None = None  # a CIK and name still in need of a symbol
+    ticker: str | None = None  # the filer's symbol, if the content gives one
+    finish: Callable[[Connection], None] | None = None  # what needs stored listings or filings
 
     def note(self, text: str) -> None:
         if text not in self.batch.notes:

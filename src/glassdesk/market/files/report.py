@@ -52,6 +52,7 @@ def report_of(path: Path, reading: Reading, stored: Ingested) -> FileReport:
 def _subjects(batch: Batch) -> Iterator[str]:
     for records in (batch.prices, batch.splits, batch.dividends, batch.listings, batch.articles):
         yield from (record.symbol for record in records)
+    yield from (one.symbol for one in batch.snapshots if not one.symbol.isdigit())  # no CIK
     yield from (members.symbol for members in batch.index_lists)
     yield from (observation.series_id for observation in batch.observations)
 
@@ -62,6 +63,7 @@ def _dates(batch: Batch) -> Iterator[date]:
         yield from (action.ex_date for action in actions)
     for filed in (batch.filing_facts, batch.filings):
         yield from (record.filed for record in filed)
+    yield from (snapshot.known_at for snapshot in batch.snapshots)
     yield from (members.since for members in batch.index_lists)
     yield from (observation.period for observation in batch.observations)
     yield from (article.published_at for article in batch.articles)
@@ -77,6 +79,7 @@ def _counts(batch: Batch) -> dict[str, int]:
         "listings": len(batch.listings),
         "member lists": len(batch.index_lists),
         "observations": len(batch.observations),
+        "snapshots": len(batch.snapshots),
         "headlines": len(batch.articles),
     }
     return {kind: count for kind, count in counts.items() if count}

@@ -60,6 +60,8 @@ def link_filer(connection: Connection, reading: Reading) -> None:
     listed: Sequence[str] = connection.scalars(query.limit(1)).all()
     if listed and not reading.options.symbol:
         symbol = listed[0]
+    elif reading.ticker and not reading.options.symbol:
+        symbol = reading.ticker
     elif reading.options.symbol or symbol_in_name(reading.name):
         symbol = symbol_for(reading)
     else:

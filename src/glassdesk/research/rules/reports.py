@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from glassdesk.core.facts import RATIO
-from glassdesk.core.formatting import format_value
+from glassdesk.research.rules import company_reports
 from glassdesk.research.rules.pen import Pen
 from glassdesk.research.rules.scorecard import AREAS
 from glassdesk.research.wording.plans import bullets, paragraphs
@@ -42,7 +41,8 @@ def market(pen: Pen) -> str:
 def sentiment(pen: Pen) -> str:
     tones = ("positive", "negative", "neutral")
     counts = pen.figures(*(f"sentiment.{tone}_headlines" for tone in tones))
-    return paragraphs(_scored(pen, "mood"), counts, pen.say("rules.no_social"))
+    social = pen.figures("sentiment.social_sample_size", "sentiment.mentions_sample_size")
+    return paragraphs(_scored(pen, "mood"), counts, social or pen.say("rules.no_social"))
 
 
 def news(pen: Pen) -> str:
@@ -72,18 +72,22 @@ def fundamentals(pen: Pen) -> str:
 
 
 def shareholders(pen: Pen) -> str:
-    holders = _entries(pen, "shareholders.holder", "rules.holder", ownership="ownership")
+    levels = ("institutional_ownership", "holder_count", "holder_count_change")
     return paragraphs(
         _scored(pen, "ownership"),
-        pen.figures("shareholders.institutional_ownership"),
-        _section(pen, "holders", holders),
+        pen.figures(*(f"shareholders.{name}" for name in levels)),
+        company_reports.holders(pen),
+        company_reports.insider_trading(pen),
+        company_reports.fund_positions(pen),
     )
 
 
 def products(pen: Pen) -> str:
-    fields = {"share": "revenue_share", "growth": "revenue_growth"}
-    lines = _entries(pen, "products.product", "rules.product", **fields)
-    return paragraphs(_scored(pen, "products"), _section(pen, "products", lines))
+    return paragraphs(
+        _scored(pen, "products"),
+        company_reports.revenue_lines(pen),
+        company_reports.named_risks(pen),
+    )
 
 
 REPORTS: dict[str, Callable[[Pen], str]] = {
@@ -118,19 +122,3 @@ def _section(pen: Pen, title: str, body: str) -> str | None:
 
 def _texts(pen: Pen, name: str) -> list[str]:
     return [f"{item.value} [{item.id}]" for item in pen.dossier.select([name]) if item.value]
-
-
-def _entries(pen: Pen, name: str, phrase: str, **ratios: str) -> str:
-    return bullets(
-        pen.say(
-            phrase,
-            name=item.value["name"],
-            cite=f"[{item.id}]",
-            **{
-                word: format_value(item.value.get(field), RATIO, pen.say.lang)
-                for word, field in ratios.items()
-            },
-        )
-        for item in pen.dossier.select([name])[:MOST_QUOTED]
-        if item.value
-    )

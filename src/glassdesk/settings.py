@@ -42,7 +42,7 @@ class Settings:
                     self._found.setdefault(
                         name.upper(), Setting(name.upper(), value.strip(), origin)
                     )
-                    if _SECRET_NAME.search(name.upper()):
+                    if is_secret(name):
                         register_secret(value.strip())
 
     @classmethod
@@ -56,6 +56,9 @@ class Settings:
         changed = Settings({origin: values})
         changed._found = self._found | changed._found
         return changed
+
+    def names(self) -> list[str]:
+        return sorted(self._found)
 
     def find(self, *names: str) -> Setting | None:
         """The first of `names` that is set. Later names are aliases."""
@@ -113,6 +116,10 @@ class Settings:
     @property
     def clock(self) -> Clock:
         return Clock.parse(self.text("GLASSDESK_CLOCK"), "GLASSDESK_CLOCK")
+
+
+def is_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name.upper()) is not None
 
 
 def invalid(setting: Setting, expected: str) -> SettingsError:

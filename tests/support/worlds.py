@@ -95,6 +95,7 @@ class _World:
         for filer, symbol in enumerate(NAMES, 1):
             self.filings(symbol, str(filer))
             self.snapshots(symbol)
+            self.posts(symbol)
         self.headlines("")
         self.economy()
         return self.out
@@ -184,6 +185,19 @@ class _World:
                 records.Snapshot(symbol, kind, moment, payload)
                 for kind, payload in payloads.items()
             ]
+
+    def posts(self, symbol):
+        """A sample taken after the clock holds posts dated before it, which must stay unseen."""
+        for moment in self.moments():
+            if self.exists(symbol, moment) and (dice := self.dice(moment, symbol, "posts")):
+                earlier = moment - timedelta(1)
+                texts = [f"${symbol} {dice.choice(_NEWS)} {dice.random()}" for _ in range(12)]
+                posts = [{"text": t, "posted_at": earlier.isoformat(), "url": ""} for t in texts]
+                period = {"day": str(earlier.date()), "mentions": 20, "score": dice.uniform(-1, 1)}
+                self.out.snapshots += [
+                    records.Snapshot(symbol, records.X_POSTS, moment, {"posts": posts}),
+                    records.Snapshot(symbol, records.MENTIONS, moment, {"periods": [period]}),
+                ]
 
     def headlines(self, symbol):
         for published in (*self.moments(), *self.days(3, 2)):

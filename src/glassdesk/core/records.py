@@ -123,6 +123,9 @@ class Snapshot(NamedTuple):
 PROFILE = "profile"  # payload, each optional: description, sector, industry, country, website, …
 HOLDERS, PRODUCTS = "holders", "products"  # payloads: see market/baskets/company.py
 QUOTE = "quote"  # payload: price, time (ISO 8601) and optionally high, low, volume
+REDDIT_POSTS, X_POSTS = "Reddit sample", "X sample"  # payload: posts, of text, posted_at and url
+MENTIONS = "mention count"  # payload: periods, of day, mentions and score
+SOCIAL_DAYS = 7  # how far back these three reach
 # Families of filed documents, of which a day may bring several. Each has the kind "family:id".
 ANNUAL_REPORT, INSIDER_FILING, FUND_POSITION = "annual report", "insider filing", "13F position"
 DOCUMENT_FAMILIES = (ANNUAL_REPORT, INSIDER_FILING, FUND_POSITION)

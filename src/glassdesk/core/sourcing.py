@@ -20,6 +20,13 @@ class Need(StrEnum):
     DOCUMENT = "document"  # one filing's main document
     NEWS = "news"
     MACRO = "macro"
+    SOCIAL = "social sentiment"
+    SEARCH = "web search"  # the key is the query
+    FEED = "feed"  # the key is its URL
+
+
+# The kinds of Snapshot that answer these needs. They have no symbol; the payload has key and items.
+LOOKUP_KINDS = {Need.SEARCH: "web lookup", Need.FEED: "feed lookup"}
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,13 @@ class Request:
     clock: Clock
     filer: str | None = None
     timeframe: str = DAILY
+    name: str | None = None  # the company's, for vendors that search by words
     filing: Filing | None = None  # the one whose document is wanted
 
 
 class Source(Protocol):
+    """One whose answer depends on the clock also has `window(request) -> str`, to name the span."""
+
     @property
     def name(self) -> str: ...
 

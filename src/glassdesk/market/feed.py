@@ -1,5 +1,6 @@
 """Fetches what a read needs into the store, once."""
 
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -32,7 +33,12 @@ LIFETIMES = {
     Need.DOCUMENT: timedelta.max,  # a filing never changes
     Need.NEWS: timedelta(minutes=15),
     Need.MACRO: timedelta(hours=6),
+    Need.SOCIAL: timedelta(hours=1),
+    Need.SEARCH: timedelta(minutes=15),
+    Need.FEED: timedelta(minutes=15),
 }
+_GATHERED = (Need.NEWS, Need.SOCIAL)  # from every source, where other needs take the first
+_LIVE_ONLY = (Need.QUOTE, Need.PROFILE, Need.SOCIAL, Need.SEARCH, Need.FEED)
 WITHOUT_VENDORS = "Add files with `glassdesk data import`, or try `glassdesk demo`."
 _OFFLINE = f"GLASSDESK_OFFLINE is on, so no vendor was asked. {WITHOUT_VENDORS}"
 _FICTIONAL = "This is the fictional demo market, so no vendor was asked."
@@ -45,6 +51,7 @@ _NO_SOURCE = {
 }
 
 Plan = list[tuple[Source, Fetch]]
+log = logging.getLogger(__name__)
 
 
 class LiveFeed:
@@ -64,7 +71,7 @@ class LiveFeed:
             return _FICTIONAL
         if self._offline:
             return _OFFLINE
-        if request.clock.pinned and request.need in (Need.QUOTE, Need.PROFILE):
+        if request.clock.pinned and request.need in _LIVE_ONLY:
             return _ONLY_TODAY
         if request.need in (Need.FINANCIALS, Need.FILINGS) and request.filer is None:
             if market_of(request.key) is US and (
@@ -74,21 +81,30 @@ class LiveFeed:
             listed = MarketView(self._store, request.clock).instrument(request.key)
             request = replace(request, filer=listed.filer)
         plan = [
-            (source, Fetch(source.name, request.need.value, _scope(request)))
+            (
+                source,
+                Fetch(source.name, request.need.value, _scope(request) + _window(source, request)),
+            )
             for source in self._sources
             if source.offers(request)
         ]
         if not plan:
             cause = _NO_SOURCE.get(request.need, "No live source covers this.")
             return f"{cause} Add files with `glassdesk data import`."
-        if self._is_fresh(request, plan):
-            return None
-        if not all(self._log.recent_failure(fetch) for _, fetch in plan):
-            with self._lock:
-                fetching = self._fetching[plan[0][1]]
-            with fetching:
-                self._fetch_first(request, plan)
+        for rivals in [[step] for step in plan] if request.need in _GATHERED else [plan]:
+            self._fetch_once(request, rivals)
         return self._outcome(request, plan)
+
+    def _fetch_once(self, request: Request, plan: Plan) -> None:
+        if self._is_fresh(request, plan) or all(self._log.recent_failure(f) for _, f in plan):
+            return
+        if request.need in _GATHERED and request.key:
+            listed = MarketView(self._store, request.clock).instrument(request.key)
+            request = replace(request, name=listed.name)
+        with self._lock:
+            fetching = self._fetching[plan[0][1]]
+        with fetching:
+            self._fetch_first(request, plan)
 
     def _fetch_first(self, request: Request, plan: Plan) -> None:
         # The demo may have been set up since this feed was made.
@@ -117,6 +133,7 @@ class LiveFeed:
             return False
         except MarketDataError as error:
             failure = Failure(utc_now(), redact(error.message), isinstance(error, Unreachable))
+            log.info("%s", failure.reason)  # no answer will say so if another source serves
             ours_to_fix = isinstance(error, Unreachable | NeedsSetting)
             self._log.note_failure(fetch, failure, share=not ours_to_fix)
             return False
@@ -136,6 +153,8 @@ class LiveFeed:
         reasons = [failure.reason for failure in failures]
         if any(failure.unreachable for failure in failures):
             reasons.append(f"Check the network. {WITHOUT_VENDORS}")
+        elif failures and request.need is Need.NEWS:
+            reasons.append("Files can be added with `glassdesk data import`.")
         return " ".join(reasons) or None
 
 
@@ -147,6 +166,11 @@ def _scope(request: Request) -> str:
     if request.need in (Need.FILINGS, Need.MACRO):
         return f"{key} {request.clock.today().year}"
     return key if request.timeframe == DAILY else f"{key} {request.timeframe}"
+
+
+def _window(source: Source, request: Request) -> str:
+    span = source.window(request) if hasattr(source, "window") else ""
+    return f" {span}" if span else ""
 
 
 def _still_serves(fetched_at: datetime, request: Request) -> bool:

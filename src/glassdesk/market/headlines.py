@@ -18,6 +18,7 @@ DAYS = 30
 HALF_LIFE = timedelta(days=7)
 MOST_READ = 300
 IN_TITLE, IN_SUMMARY, TAGGED_ONLY = 1.0, 0.4, 0.02
+_URL_NOISE = re.compile(r"^https?://(?:www\.)?|[?&](?:utm_\w+|\.tsrc|mod|siteid)=[^&#]*|#.*")
 # As the first word of a longer name, none of these identifies a company.
 _COMMON_WORDS = frozenset(
     "advanced alliance american analog applied automatic bank best blue booking british canadian "
@@ -62,8 +63,8 @@ def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[H
     """Each story once, the weightiest first. Raises MarketDataError when there is none."""
     instrument = view.instrument(symbol)
     names_it = _matcher(instrument.symbol, instrument.name, view.names(symbol))
-    now = view.now(instrument.symbol)
     articles = distinct(view.articles(symbol, days, MOST_READ))
+    now = view.now(instrument.symbol)
 
     def relevance(article: KnownArticle) -> float:
         if names_it(article.title):
@@ -75,6 +76,12 @@ def company_headlines(view: MarketView, symbol: str, days: int = DAYS) -> list[H
         Headline(article, relevance(article), freshness(article, now)) for article in articles
     ]
     return sorted(headlines, key=lambda headline: -headline.weight)
+
+
+def company_matcher(view: MarketView, symbol: str) -> Callable[[str], bool]:
+    """Tells whether a text names the company."""
+    instrument = view.instrument(symbol)
+    return _matcher(instrument.symbol, instrument.name, view.names(symbol))
 
 
 def freshness(article: KnownArticle, now: datetime) -> float:
@@ -89,10 +96,27 @@ def in_zone_of(now: datetime, articles: Iterable[KnownArticle]) -> list[KnownArt
 def distinct(newest_first: Sequence[KnownArticle]) -> list[KnownArticle]:
     """A story that was carried again keeps the time at which it first appeared."""
     stories: dict[str, KnownArticle] = {}
+    titles_by_page: dict[str, str] = {}
     for article in reversed(newest_first):
-        title = article.title.removesuffix(f" - {article.publisher}")
-        stories.setdefault(_plain(title) or title, article)
+        title = article.title
+        for mark in "-|":
+            title = title.removesuffix(f" {mark} {article.publisher}")
+        title = _plain(title) or title
+        if page := _page(article.url):
+            first = titles_by_page.setdefault(page, title)
+            title = first if first == title or _reworded(first, title) else title
+        stories.setdefault(title, article)
     return list(reversed(stories.values()))
+
+
+def _page(url: str) -> str:
+    return _URL_NOISE.sub("", url).rstrip("/")
+
+
+def _reworded(one: str, other: str) -> bool:
+    """A link alone proves little: some feeds give every story the same one."""
+    ones, others = set(one.split()), set(other.split())
+    return 3 * len(ones & others) >= 2 * len(ones | others)
 
 
 @lru_cache(maxsize=1024)

@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 from sqlalchemy import Table, false, func, or_, select
 
 from glassdesk.core.clock import Clock, to_micros
-from glassdesk.core.errors import MarketDataError
+from glassdesk.core.errors import InvalidRequest, MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import US, Market
 from glassdesk.core.records import DAILY, PROFILE, QUOTE, Filing
-from glassdesk.core.sourcing import Feed, Need, Request
+from glassdesk.core.secrets import redact
+from glassdesk.core.sourcing import LOOKUP_KINDS, Feed, Need, Request
 from glassdesk.core.symbols import canonical_symbol, currency_of, market_of
 from glassdesk.market.directory import Directory
 from glassdesk.market.history import Adjust, History, Quote, UnfinishedBar
@@ -256,6 +257,23 @@ class MarketView:
         if not rows:
             raise self._nothing(f"headlines with those words from the last {days} days", None)
         return _at_exchange(KnownArticle(*row[2:]) for row in rows)
+
+    def look_up(self, need: Need, key: str) -> KnownSnapshot:
+        """A web search or a feed by URL. No date on a page proves that its text is that old."""
+        if self._clock.pinned:
+            raise MarketDataError("The web shows today's text, so it is read on a live clock only.")
+        if redact(key) != key:
+            raise InvalidRequest("That holds one of your keys, so it was not sent.")
+        table, failure = tables.snapshots, self.refresh(need, key)
+        recent = self._known(table).where(
+            table.c.symbol == "",
+            table.c.kind == LOOKUP_KINDS[need],
+            table.c.known_at > self.now() - timedelta(hours=1),
+        )
+        for row in self._rows(recent.order_by(table.c.known_at.desc())):
+            if row.payload["key"] == key:
+                return _at_exchange([KnownSnapshot(row.payload, row.known_at, row.source)])[0]
+        raise MarketDataError(f"The web was not read. {failure or 'No source is connected.'}")
 
     def profile(self, symbol: str) -> KnownSnapshot:
         symbol = canonical_symbol(symbol)

@@ -144,6 +144,12 @@ class Vendor:
         if not self._network.reaches(self.name, self._origin(url), self._headers):
             raise self._unreachable()
 
+    def rest(self, reason: str, seconds: float = 0) -> MarketDataError:
+        """Leave the vendor alone for a while. Requests until then fail with `reason`."""
+        pause = min(max(seconds, self.limits.rest), _LONGEST_REST)
+        self._resting = (time.monotonic() + pause, reason)
+        return MarketDataError(reason)
+
     def too_large(self) -> MarketDataError:
         return MarketDataError(f"{self.name} sent over {self.limits.max_bytes:,} bytes, too many.")
 
@@ -169,10 +175,7 @@ class Vendor:
         else:
             fault = f"HTTP {status}" if status else "its reply broke off"
             reason = f"{self.name} is failing ({fault}). Try again later."
-        if status == 429 or asked:
-            rest = min(max(asked or 0, self.limits.rest), _LONGEST_REST)
-            self._resting = (time.monotonic() + rest, reason)
-        return MarketDataError(reason)
+        return self.rest(reason, asked or 0) if status == 429 or asked else MarketDataError(reason)
 
     def _unreachable(self) -> Unreachable:
         return Unreachable(f"{self.name} cannot be reached.")

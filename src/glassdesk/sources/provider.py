@@ -15,7 +15,7 @@ class Provider:
     id: str  # as GLASSDESK_SOURCES spells it
     gives: str
     build: Callable[["Setup"], Source]
-    trial: tuple[Need, str]  # a cheap request, for `doctor --online`
+    trial: tuple[Need, str] | None  # a cheap request, for `doctor --online`
     base_urls: tuple[str, ...] = ()  # settings, of which the first that is set counts
     keys: tuple[tuple[str, ...], ...] = ()  # the settings it needs, each followed by its aliases
     options: tuple[str, ...] = ()  # other settings that it reads

@@ -33,3 +33,15 @@ def string(value: Any) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{value!r} is not text")
     return value
+
+
+def positive(value: Any) -> float:
+    if (number := finite(value)) <= 0:
+        raise ValueError(f"{value!r} is not above zero")
+    return number
+
+
+def listed(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise TypeError("a list is missing")
+    return value

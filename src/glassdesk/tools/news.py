@@ -1,4 +1,4 @@
-"""Headlines and their tone."""
+"""Headlines, posts, their tone, and search."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Annotated, NotRequired, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from glassdesk.core.errors import InvalidRequest, MarketDataError
+from glassdesk.core.sourcing import Need
+from glassdesk.core.text import one_line
 from glassdesk.tools.answers import About, Answer, Metrics, Symbol, about, identify, metrics, stamp
 from glassdesk.tools.definition import ToolContext, tool
 
 if TYPE_CHECKING:
-    from glassdesk.market.known import KnownArticle
+    from glassdesk.market.known import KnownArticle, KnownSnapshot
 
+POSTS_SHOWN = 5
 Limit = Annotated[int, Field(ge=1, le=50)]
 Days = Annotated[int, Field(ge=1, le=365, description="Days to look back")]
 
@@ -37,6 +41,30 @@ class News(Answer, Articles):
     pass
 
 
+class Page(TypedDict):
+    title: str
+    url: str
+    excerpt: str
+    fetched_at: Annotated[str, Field(description="The text is of this time, whatever it says")]
+    source: str
+
+
+class Information(News):
+    web: NotRequired[Annotated[list[Page], Field(description="Only on a live clock")]]
+    web_reason: NotRequired[Annotated[str, Field(description="Why the web was not searched")]]
+
+
+class Post(TypedDict):
+    text: str
+    posted_at: str
+    url: str
+    source: str
+
+
+class Sentiment(Metrics):
+    posts: NotRequired[Annotated[list[Post], Field(description="The newest. Anyone's claims")]]
+
+
 class StockNews(About, Articles):
     pass
 
@@ -59,24 +87,41 @@ def fetch_rss_news(
     context: ToolContext,
     symbol: Annotated[str, Field(max_length=100, description="Empty for the whole market")] = "",
     limit: Limit = 8,
+    url: Annotated[str, Field(max_length=2000, description="A public feed. Live clock only")] = "",
 ) -> News:
-    """The newest headlines of the past 14 days, on the market or from one company's feed."""
+    """The newest headlines of the past 14 days on the market or a company, or any feed's."""
     from glassdesk.market.headlines import distinct
 
+    if url.strip():
+        if symbol.strip():
+            raise InvalidRequest("Give a symbol or a url, not both.")
+        articles = distinct(_feed_items(context.view.look_up(Need.FEED, url.strip())))
+        return {**stamp(context.view), **_listed(articles, limit, context.view.now())}
     symbol = symbol.strip() and identify(context.view, symbol).symbol
     articles = distinct(context.view.articles(symbol, days=14))
     return {**stamp(context.view, symbol), **_listed(articles, limit, context.view.now(symbol))}
 
 
 @tool("news")
-def get_social_sentiment(context: ToolContext, symbol: Symbol) -> Metrics:
-    """Sentiment from -1 to 1, with sample sizes. From headlines alone: no source of social posts
-    is connected yet."""
-    from glassdesk.market.baskets.sentiment import sentiment
+def get_social_sentiment(context: ToolContext, symbol: Symbol) -> Sentiment:
+    """Sentiment from -1 to 1, from headlines and social posts, with its parts and sample sizes."""
+    from glassdesk.market.baskets.sentiment import sentiment_from
+    from glassdesk.market.social import chatter
 
     instrument = identify(context.view, symbol)
-    basket = sentiment(context.view, instrument.symbol)
-    return metrics(context.view, instrument, basket, ("composite",))
+    talk = chatter(context.view, instrument.symbol)
+    basket = sentiment_from(context.view, instrument.symbol, talk)
+    composite = basket["composite"]
+    if not composite.known:
+        reasons = (composite.parts[name]["reason"] for name in ("headlines", "social"))
+        raise MarketDataError(" ".join(dict.fromkeys(reasons)), {"parts": dict(composite.parts)})
+    answer = cast(Sentiment, metrics(context.view, instrument, basket))
+    if talk.posts:
+        answer["posts"] = [
+            Post(text=p.text, posted_at=_time(p.posted_at), url=p.url, source=p.source)
+            for p in talk.posts[:POSTS_SHOWN]
+        ]
+    return answer
 
 
 @tool("news")
@@ -85,12 +130,53 @@ def get_information(
     query: Annotated[str, Field(min_length=1, max_length=500, description="A few keywords")],
     limit: Limit = 8,
     days: Days = 90,
-) -> News:
-    """Search the stored, dated headlines on every company and the market. Not a web search."""
+) -> Information:
+    """Search the stored, dated headlines and, on a live clock only, the web."""
     from glassdesk.market.headline_search import search_headlines
 
-    articles = search_headlines(context.view, query, days)
-    return {**stamp(context.view), **_listed(articles, limit, context.view.now())}
+    view = context.view
+    articles, absence = [], ""
+    try:
+        articles = search_headlines(view, query, days)
+    except MarketDataError as error:
+        if view.clock.pinned:
+            raise
+        absence = error.message
+    answer = cast(Information, {**stamp(view), **_listed(articles, limit, view.now())})
+    if not view.clock.pinned:
+        try:
+            answer["web"] = _pages(view.look_up(Need.SEARCH, one_line(query)))[:limit]
+        except MarketDataError as error:
+            if absence:
+                raise MarketDataError(f"{absence} {error.message}") from error
+            answer["web_reason"] = error.message
+    answer["as_of"] = stamp(view)["as_of"]  # after what was just fetched
+    return answer
+
+
+def _pages(found: "KnownSnapshot") -> list[Page]:
+    origin = {"fetched_at": _time(found.known_at), "source": found.source}
+    return [cast(Page, item | origin) for item in found.payload["items"]]
+
+
+def _feed_items(found: "KnownSnapshot") -> list["KnownArticle"]:
+    from glassdesk.market.known import KnownArticle
+
+    return [
+        KnownArticle(
+            item["title"],
+            item["summary"],
+            item["publisher"],
+            item["url"],
+            min(datetime.fromisoformat(item["published_at"]), found.known_at),
+            found.source,
+        )
+        for item in found.payload["items"]
+    ]
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")
 
 
 def _listed(articles: Sequence["KnownArticle"], limit: int, now: datetime) -> Articles:

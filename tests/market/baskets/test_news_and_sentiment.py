@@ -71,7 +71,7 @@ def test_the_composite_halves_a_weight_each_week_and_ignores_other_companies(sto
     assert composite.value == pytest.approx(math.tanh(1 / 3) * (2 - 1) / 3.25, abs=0.002)
     assert composite.parts["headlines"]["sample_size"] == 5
     assert composite.parts["social"]["score"] is None
-    assert "No source of social posts" in composite.parts["social"]["reason"]
+    assert "No post from the last 7 days" in composite.parts["social"]["reason"]
     assert [fact.value for fact in basket.values()] == [2, 2, 1]
 
 

@@ -17,10 +17,11 @@ from glassdesk.core.markets import CN, US
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Basis
 from glassdesk.core.symbols import market_of
 from glassdesk.market.calendars import calendar_of
-from glassdesk.market.files.alphavantage import CLOSE, META, OPEN, usual_basis
+from glassdesk.market.files.alphavantage import CLOSE, OPEN, usual_basis
 from glassdesk.market.files.prices import SHARES_A_LOT
 from glassdesk.market.history import History
 from glassdesk.market.view import MarketView
+from glassdesk.sources.alphavantage_payloads import META
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from glassdesk import __version__
 from glassdesk.cli import arena, data, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
+from glassdesk.cli.doctor import doctor
 from glassdesk.cli.facts import facts
 from glassdesk.cli.mcp import mcp, mcp_config
 from glassdesk.cli.serve import serve
@@ -85,6 +86,7 @@ def glassdesk(
 
 
 cli.command()(demo)
+cli.command()(doctor)
 cli.command()(analyze)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")

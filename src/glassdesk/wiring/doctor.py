@@ -1,0 +1,118 @@
+"""What is configured, where each setting came from, and what to do next."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.market.view import FICTIONAL_PROPERTY
+from glassdesk.settings import Settings
+from glassdesk.store.database import Store
+from glassdesk.trading.policy import Policy
+from glassdesk.trading.switches import halt_reason
+from glassdesk.wiring.doctor_findings import Finding, Status, shown
+from glassdesk.wiring.doctor_models import PullConsent, model_findings
+from glassdesk.wiring.doctor_settings import settings_findings
+from glassdesk.wiring.doctor_sources import source_findings
+from glassdesk.wiring.trading import trading_policy
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    online: bool
+    problems: int
+    warnings: int
+    desk: list[Finding]
+    models: list[Finding]
+    sources: list[Finding]
+    brokers: list[Finding]
+    settings: list[Finding]
+
+
+def diagnose(
+    settings: Settings, store_file: Path, model: str | None, *, online: bool, consent: PullConsent
+) -> Diagnosis:
+    """Opens no connection unless `online`, and creates no store."""
+    policy, offline = None, True
+    with suppress(GlassdeskError):  # both are among the findings on settings
+        policy = trading_policy(settings)
+    with suppress(GlassdeskError):
+        offline = settings.offline
+    store, stored_halt = _store(store_file)
+    sections = (
+        [store, _mode(policy), _halt(settings, stored_halt), *_market(settings, offline)],
+        model_findings(settings, model, online=online, consent=consent),
+        source_findings(settings, online=online and not offline),
+        _brokers(policy),
+        settings_findings(settings),
+    )
+    statuses = [finding.status for section in sections for finding in section]
+    return Diagnosis(
+        online, statuses.count(Status.PROBLEM), statuses.count(Status.WARNING), *sections
+    )
+
+
+def _brokers(policy: Policy | None) -> list[Finding]:
+    """One finding for each place that an order can go to."""
+    status = Status.READY if policy and not policy.live else Status.OFF
+    return [Finding("paper", status, "The built-in account, with simulated fills.")]
+
+
+def _store(path: Path) -> tuple[Finding, str | None]:
+    """With the reason of a halt that is stored in it."""
+    finding = Finding("store", Status.READY, f"{path} will be made on first use.")
+    existing = next(each for each in (path, *path.parents) if os.path.lexists(each))
+    if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
+        step = "Point GLASSDESK_HOME at a folder that you can write to."
+        return finding.became(Status.PROBLEM, f"{path} cannot be written.", step), None
+    if existing != path:
+        return finding, None
+    try:
+        store = Store(path)
+        with store.read() as connection:
+            halt = halt_reason(connection, Policy())
+        demo = ", holding the fictional demo" if store.get_property(FICTIONAL_PROPERTY) else ""
+        store.close()
+    except GlassdeskError as error:
+        return finding.became(Status.PROBLEM, error.message), None
+    return finding.became(Status.WORKS, f"{path}, {path.stat().st_size / 1e6:.1f} MB{demo}."), halt
+
+
+def _mode(policy: Policy | None) -> Finding:
+    if policy is None:
+        detail = "A trading setting is unreadable, so every order is refused."
+        return Finding("mode", Status.PROBLEM, detail, "Correct the settings named below.")
+    if not policy.live:
+        approval = " Each order waits for your approval." if policy.approve_each else ""
+        return Finding("mode", Status.READY, f"Paper trading.{approval}")
+    cause = "no broker is connected" if policy.live_enabled else "LIVE_TRADING_ENABLED is not true"
+    detail = f"Live trading, but {cause}, so every order is refused."
+    return Finding("mode", Status.PROBLEM, detail, "Set PAPER_MODE=true to trade on paper.")
+
+
+def _halt(settings: Settings, stored: str | None) -> Finding:
+    try:
+        by_setting = settings.switch("TRADING_HALTED", False)
+    except GlassdeskError:
+        by_setting = True
+    steps = ["set TRADING_HALTED=false"] if by_setting else []
+    steps += [] if stored is None else ["run `glassdesk unhalt`"]
+    if not steps:
+        return Finding("halt", Status.OFF, "Trading is not halted.")
+    detail = f"Trading is halted. {stored or ''}".strip()
+    return Finding("halt", Status.WARNING, detail, f"To lift it, {' and '.join(steps)}.")
+
+
+def _market(settings: Settings, offline: bool) -> list[Finding]:
+    findings = []
+    if offline:
+        detail = "No data vendor is asked, even by --online."
+        step = "Set GLASSDESK_OFFLINE=false to fetch data."
+        findings.append(Finding("offline", Status.WARNING, detail, step))
+    if pinned := shown(settings, ["GLASSDESK_CLOCK"]):
+        detail = f"The market's clock is pinned at {pinned[0].value}."
+        findings.append(
+            Finding("clock", Status.WARNING, detail, "Unset GLASSDESK_CLOCK for today.")
+        )
+    return findings

@@ -23,7 +23,7 @@ def contest_html(result: Row) -> str:
     styles = _styles(rows)
     costs = result.get("costs")
     sections = [
-        *(_paragraph(warning, "warning") for warning in tables.warnings(result)),
+        _list("", tables.warnings(result), "warning"),
         _section(tables.ranking(rows)),
         _paragraph(one_line(f"Costs: {costs}", 1000), "caption") if costs else "",
         _curves(result, styles),
@@ -183,9 +183,9 @@ def _section(table: tables.Table, figure: str = "") -> str:
     )
 
 
-def _list(title: str, items: list[str]) -> str:
+def _list(title: str, items: list[str], style: str = "") -> str:
     listed = "".join(f"<li>{escape(item)}</li>" for item in items)
-    return listed and f"{_heading(title)}<ul>{listed}</ul>"
+    return listed and f'{_heading(title)}<ul class="{style}">{listed}</ul>'
 
 
 def _heading(title: str) -> str:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.sourcing import Feed
+from glassdesk.market import holidays
+from glassdesk.market.calendars import use_mainland_holidays
 from glassdesk.market.feed import LiveFeed
 from glassdesk.market.sessions import cache_sessions_in
 from glassdesk.market.view import MarketView
@@ -38,6 +40,7 @@ class App:
     @cached_property
     def store(self) -> Store:
         cache_sessions_in(self.home / "cache")
+        use_mainland_holidays(self.settings.text(holidays.SETTING))
         return Store(self.home / STORE_FILE)
 
     @cached_property
@@ -58,7 +61,9 @@ class App:
         from glassdesk.tools.definition import ToolContext
 
         view = self.view(as_of)
-        return ToolContext(view, caller, lambda: self.desk_at(view))
+        # A server's working directory is its client's choice, and may not be writable.
+        outputs = (Path() if caller == "cli" else self.home) / "outputs"
+        return ToolContext(view, caller, lambda: self.desk_at(view), outputs=outputs)
 
     def desk(self, as_of: str | None = None) -> "OrderDesk":
         return self.desk_at(self.view(as_of))

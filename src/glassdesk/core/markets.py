@@ -14,6 +14,7 @@ class Market:
     opens: time
     closes: time
     benchmarks: tuple[str, ...] = ()  # in order of preference
+    lunch: tuple[time, time] | None = None
 
     @property
     def zone(self) -> ZoneInfo:
@@ -27,10 +28,23 @@ class Market:
 
 
 US = Market("us", "America/New_York", "USD", "XNYS", time(9, 30), time(16), ("SPY", "^GSPC", "QQQ"))
-CN = Market("cn", "Asia/Shanghai", "CNY", "XSHG", time(9, 30), time(15), ("000300.SH", "000016.SH"))
-HK = Market("hk", "Asia/Hong_Kong", "HKD", "XHKG", time(9, 30), time(16), ("^HSI",))
+CN = Market(
+    "cn",
+    "Asia/Shanghai",
+    "CNY",
+    "XSHG",
+    time(9, 30),
+    time(15),
+    ("000300.SH", "000016.SH"),
+    (time(11, 30), time(13)),
+)
+HK = Market(
+    "hk", "Asia/Hong_Kong", "HKD", "XHKG", time(9, 30), time(16), ("^HSI",), (time(12), time(13))
+)
 CRYPTO = Market("crypto", "UTC", "USD", None, time.min, time.max, ("BTC-USD", "BTC-USDT"))
 # Hours unknown: the whole bar counts as known late in the UTC day, after any exchange has closed.
 OTHER = Market("other", "UTC", "", None, time(23), time.max)
+# The macro series and the VIX are American, and say little about these.
+OWN_ECONOMY = (CN, HK)
 
 MARKETS = {market.code: market for market in (US, CN, HK, CRYPTO, OTHER)}

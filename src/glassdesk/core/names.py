@@ -12,6 +12,17 @@ _SPACED_FORM = re.compile(
     r"\s(a[ /]s|s a|n v|l p|p l c|s p a|sab de cv|public (ltd|limited) co\w*)$"
 )
 _CHINESE_FORM = re.compile(r"(股份)?有限(责任)?公司$")
+# What exchanges add to a short name: ex-dividend and risk marks, and the class of share.
+_EXCHANGE_MARKS = re.compile(r"^(?:X[DR]|DR|\*?ST)|(?:-[A-Z]{1,3}|[AB])$")
+
+
+def short_forms(name: str) -> tuple[str, ...]:
+    """A Chinese short name as people type it, if that differs: 万科 for "万  科Ａ"."""
+    if not re.search("[\u3400-\u9fff]", name):
+        return ()
+    joined = "".join(unicodedata.normalize("NFKC", name).split())
+    forms = dict.fromkeys((joined, _EXCHANGE_MARKS.sub("", joined)))
+    return tuple(form for form in forms if form != name and len(form) > 1)
 
 
 def name_words(text: str) -> list[str]:

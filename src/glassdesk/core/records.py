@@ -83,6 +83,10 @@ class FilingFact(NamedTuple):
     accession: str
     form: str
     filed: date
+    known_at: datetime | None = None  # where the filing date is unknown: when it was fetched
+
+
+UNDATED_STATEMENTS = "undated statements"  # the form of such facts
 
 
 class Filing(NamedTuple):
@@ -122,6 +126,7 @@ class Snapshot(NamedTuple):
 
 PROFILE = "profile"  # payload, each optional: description, sector, industry, country, website, …
 HOLDERS, PRODUCTS = "holders", "products"  # payloads: see market/baskets/company.py
+BOARD_LOT = "board lot"  # payload: shares
 QUOTE = "quote"  # payload: price, time (ISO 8601) and optionally high, low, volume
 REDDIT_POSTS, X_POSTS = "Reddit sample", "X sample"  # payload: posts, of text, posted_at and url
 MENTIONS = "mention count"  # payload: periods, of day, mentions and score

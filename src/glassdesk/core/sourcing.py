@@ -10,6 +10,8 @@ from glassdesk.core.records import DAILY, Batch, Filing
 
 class Need(StrEnum):
     LISTINGS = "listings"
+    MARKET_LISTINGS = "market listings"  # the key is a market's code
+    BOARD_LOT = "board lot"
     PRICES = "prices"  # with splits and dividends
     QUOTE = "quote"
     PROFILE = "profile"

@@ -15,12 +15,13 @@ _US = re.compile(
     r"(?:[./ -]([A-EGJKMNPRSUW]|V(?<!\.V)|WS|WT[AB]?|UN|RT|RI|P[A-Z](?<=-P.)|PR[A-Z]))?(?:\.US)?"
 )
 _CN_VENUES = {
-    **dict.fromkeys(("SH", "SS", "SHH", "SSE", "SHA", "XSHG"), "SH"),
+    **dict.fromkeys(("SH", "SS", "SHH", "SSE", "SHA", "SHSE", "XSHG"), "SH"),
     **dict.fromkeys(("SZ", "SHZ", "SZSE", "SHE", "XSHE"), "SZ"),
-    **dict.fromkeys(("BJ", "BSE"), "BJ"),
+    **dict.fromkeys(("BJ", "BSE", "BJSE"), "BJ"),
 }
-_CN = re.compile(r"(?:([A-Z]{2,4})[.:]?)?([0-9]{6})(?:\.([A-Z]{2,4}))?")
-_HK = re.compile(r"(?:HKEX|HKG|HK)[.:]?([0-9]{1,5})|([0-9]{1,5})\.HKG?|([0-9]{4,5})")
+_CN = re.compile(r"(?:([A-Z]{2,4})[.:]?)?([0-9]{6})(?:\.?([A-Z]{2,4}))?")
+_HK_VENUE = r"(?:HKEX|SEHK|XHKG|HKG|HK)"
+_HK = re.compile(rf"{_HK_VENUE}[.:]?([0-9]{{1,5}})|([0-9]{{1,5}})[. ]?{_HK_VENUE}|([0-9]{{4,5}})")
 _CRYPTO = re.compile(r"([A-Z0-9]{2,10})[-/](USD|USDT|USDC|EUR|BTC|ETH)")
 _INDEX = re.compile(r"\^[A-Z0-9]{1,10}")
 _ELSEWHERE = re.compile(r"[A-Z0-9][A-Z0-9-]{0,11}(?:\.[A-Z]{1,3}|=[XF])")
@@ -61,9 +62,10 @@ def currency_of(symbol: str) -> str:
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> tuple[str, Market] | None:
     if match := _CN.fullmatch(text):
-        named = match[1] or match[3]
-        venue = _CN_VENUES.get(named) if named else _a_share_venue(match[2])
-        if venue:
+        named = {_CN_VENUES.get(mark) for mark in (match[1], match[3]) if mark}
+        if len(named) > 1:  # SH600519.SZ
+            return None
+        if venue := named.pop() if named else _a_share_venue(match[2]):
             return f"{match[2]}.{venue}", CN
     if (match := _HK.fullmatch(text)) and (code := int(match[1] or match[2] or match[3])):
         return f"{code:04d}.HK", HK

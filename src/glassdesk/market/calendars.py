@@ -7,11 +7,13 @@ from functools import cache
 from typing import NamedTuple
 
 from glassdesk.core.clock import from_micros
-from glassdesk.core.markets import Market
+from glassdesk.core.markets import CN, Market
+from glassdesk.market.holidays import SETTING, Holidays
 from glassdesk.market.sessions import FIRST_DAY, published_sessions
 
 _DAY = timedelta(days=1)
 _building = threading.Lock()
+_mainland_holidays = ""
 
 
 class Session(NamedTuple):
@@ -21,10 +23,11 @@ class Session(NamedTuple):
 
 
 class Calendar:
-    """Outside the published range, every weekday counts as a session of regular hours."""
+    """Outside the published range, a weekday is a regular session unless it is a holiday."""
 
-    def __init__(self, market: Market) -> None:
+    def __init__(self, market: Market, holidays: Holidays | None = None) -> None:
         self.market = market
+        self._holidays = holidays
         self._published = published_sessions(market.calendar) if market.calendar else {}
         self._last_published = max(self._published, default=date.min)
 
@@ -34,7 +37,19 @@ class Calendar:
     def is_session(self, day: date) -> bool:
         if self.market.calendar is None:
             return True
-        return day in self._published if self.is_published(day) else day.weekday() < 5
+        if self.is_published(day):
+            return day in self._published
+        return day.weekday() < 5 and not (self._holidays and day in self._holidays)
+
+    def warning(self, day: date) -> str | None:
+        """For whoever relies on a day whose holidays nobody has given."""
+        if not self._holidays or day <= self._last_published or self._holidays.cover(day.year):
+            return None
+        return (
+            f"The Shanghai calendar ends on {self._last_published}, so the holidays of {day.year} "
+            f"that move, such as the Spring Festival, count as trading days. "
+            f"List them in {SETTING}."
+        )
 
     def hours(self, day: date) -> Session:
         """That day's hours, or the regular ones if the exchange was shut."""
@@ -57,7 +72,16 @@ class Calendar:
     def is_open(self, moment: datetime) -> bool:
         day = self.market.day_of(moment)
         hours = self.hours(day)
-        return self.is_session(day) and hours.opens <= moment < hours.closes
+        within = self.is_session(day) and hours.opens <= moment < hours.closes
+        return within and self.lunch_began(moment) is None
+
+    def lunch_began(self, moment: datetime) -> datetime | None:
+        """When the morning's trading stopped, if `moment` lies in a midday break."""
+        day = self.market.day_of(moment)
+        if not (self.market.lunch and self.is_session(day)):
+            return None
+        starts, ends = (self.market.at(day, bell) for bell in self.market.lunch)
+        return starts if starts <= moment < ends < self.hours(day).closes else None
 
     def last_closed_session(self, moment: datetime) -> date:
         day = self.market.day_of(moment)
@@ -73,7 +97,15 @@ class Calendar:
 
 def calendar_of(market: Market) -> Calendar:
     with _building:
-        return _calendar(market)
+        return _calendar(market, _mainland_holidays if market is CN else None)
 
 
-_calendar = cache(Calendar)
+def use_mainland_holidays(written: str | None) -> None:
+    """They are read when the calendar is first needed, so a slip stops no other market."""
+    global _mainland_holidays
+    _mainland_holidays = written or ""
+
+
+@cache
+def _calendar(market: Market, holidays: str | None) -> Calendar:
+    return Calendar(market, None if holidays is None else Holidays(holidays))

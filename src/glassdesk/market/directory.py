@@ -12,6 +12,7 @@ from glassdesk.store.database import AnySelect
 from glassdesk.store.market_tables import bars, company_names, listings, price_series
 
 _AT_ONCE = 500
+_DUAL_LISTED = ({".SH", ".HK"}, {".SZ", ".HK"})
 _FIELDS = [listings.c[name] for name in ("symbol", "name", "exchange", "filer", "rank")]
 _LISTED = select(*_FIELDS).where(listings.c.symbol.in_(bindparam("values", expanding=True)))
 _NAMES: AnySelect = select(*_FIELDS, company_names.c.key).join_from(
@@ -44,6 +45,8 @@ class Entry(NamedTuple):
         """Share classes have one filer. Listings abroad have none, but the same name."""
         if self.filer and other.filer:
             return self.filer == other.filer
+        if {self.symbol[-3:], other.symbol[-3:]} in _DUAL_LISTED and self.key == other.key != "":
+            return True  # found under one name, though each is listed in another language
         return self.own_key == other.own_key
 
 

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import DataConflict, MarketDataError
-from glassdesk.core.markets import US
+from glassdesk.core.markets import CN, HK, US
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS
 from glassdesk.core.secrets import redact
 from glassdesk.core.sourcing import Need, Request, Source
@@ -23,6 +23,8 @@ from glassdesk.store.database import Store
 
 LIFETIMES = {
     Need.LISTINGS: timedelta(days=7),
+    Need.MARKET_LISTINGS: timedelta(days=7),
+    Need.BOARD_LOT: timedelta(days=1),
     Need.PRICES: timedelta(minutes=15),
     Need.QUOTE: timedelta(seconds=30),
     Need.PROFILE: timedelta(days=7),
@@ -89,7 +91,11 @@ class LiveFeed:
             if source.offers(request)
         ]
         if not plan:
+            if request.need is Need.FINANCIALS and market_of(request.key) is HK:
+                return _ONLY_TODAY
             cause = _NO_SOURCE.get(request.need, "No live source covers this.")
+            if cause == _NO_SEC_FILER and market_of(request.key) in (CN, HK):
+                cause = "No live source covers this."
             return f"{cause} Add files with `glassdesk data import`."
         for rivals in [[step] for step in plan] if request.need in _GATHERED else [plan]:
             self._fetch_once(request, rivals)
@@ -176,7 +182,7 @@ def _window(source: Source, request: Request) -> str:
 def _still_serves(fetched_at: datetime, request: Request) -> bool:
     """Age is counted up to the clock, so a fetch made after a pinned clock serves it for good."""
     lifetime = LIFETIMES[request.need]
-    if request.need is Need.LISTINGS:  # undated, so they age in real time
+    if request.need in (Need.LISTINGS, Need.MARKET_LISTINGS):  # undated, so they age in real time
         return utc_now() - fetched_at < lifetime
     market = US if request.need is Need.MACRO or not request.key else market_of(request.key)
     now = request.clock.now(market)

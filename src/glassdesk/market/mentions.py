@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -21,6 +21,11 @@ WORD = re.compile(rf"{_LETTERS}+(?:['’]{_LETTERS}+|\.com\b|(?<=\b\w)(?:\.\w\b)
 _SYMBOL = re.compile(r"[$^]?[A-Za-z0-9]+(?:[.:/=&'’-][A-Za-z0-9]+)*")
 _SYMBOL_PART = re.compile(r"(?<![A-Za-z0-9&'’])[A-Z]{2,}(?![A-Za-z0-9&])")
 _CHINESE_RUN = re.compile(rf"[A-Za-z0-9]*[{HAN}][A-Za-z0-9{HAN}]*")
+_CODE = r"(?<![0-9])([0-9]{6}|0[0-9]{3,4})(?![0-9])"
+_CODE_AFTER, _CODE_BEFORE = (
+    re.compile(rf"[ (:]{{0,2}}{_CODE}"),
+    re.compile(rf"{_CODE}[ ():]{{0,2}}$"),
+)
 _POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
 _WITHIN_NAME = re.compile(r"[ .,/('’-]{0,2}")
 # Part of the name before it, although SE, AG and the DE of "Corp /DE/" are tickers too.
@@ -50,6 +55,7 @@ class Mention:
     companies: tuple[Entry, ...]  # more than one where the words fit several
     is_symbol: bool = False
     is_whole: bool = True  # rather than the first words of a name
+    listings: frozenset[str] = frozenset()  # every symbol that has exactly this name
 
 
 class Found(NamedTuple):
@@ -77,6 +83,13 @@ def find_mentions(directory: Directory, text: str) -> Found:
         if taken.isdisjoint(span_of := range(mention.start, mention.end)):
             taken.update(span_of)
             kept.append(mention)
+    for mention in names:  # an unknown code beside a name must not pass as that company
+        for found in (
+            _CODE_AFTER.match(text, mention.end),
+            _CODE_BEFORE.search(text, max(mention.start - 10, 0), mention.start),
+        ):
+            if found and mention.kind is Kind.CLEAR and (code := try_symbol(found[1])) in unlisted:
+                unlisted[code] = True
     return Found(sorted(kept, key=lambda m: m.start), dict.fromkeys(nicknamed, False) | unlisted)
 
 
@@ -84,7 +97,7 @@ def one_each(entries: Sequence[Entry]) -> list[Entry]:
     """Each company's main listing, the largest company first."""
     chosen: list[Entry] = []
     filers = set()
-    for entry in sorted(entries, key=lambda e: (not e.filer, _is_abroad(e), e.rank)):
+    for entry in sorted(entries, key=lambda e: (not e.filer, _is_abroad(e), _is_hk(e), e.rank)):
         if entry.filer not in filers and (
             entry.filer or not any(entry.is_same_company(other) for other in chosen)
         ):
@@ -166,12 +179,13 @@ def _names(directory: Directory, text: str) -> tuple[list[Mention], list[str]]:
     mentions = []
     for start, end, key in (*phrases, *chinese):
         fitting = entries.get(key.partition(" ")[0], [])
+        listings = frozenset(entry.symbol for entry in fitting if entry.key == key)
         if key in nicknames and (meant := nicknamed.get(nicknames[key])):
             fitting = [meant._replace(key=key)]
         elif key in nicknames:  # "Apple" is not Apple Hospitality, even with Apple unlisted
             fitting = [entry for entry in fitting if entry.key == key]
         if fitting and (mention := _name(text, start, end, key, fitting)):
-            mentions.append(mention)
+            mentions.append(replace(mention, listings=listings))
     return mentions, [symbol for symbol in nicknames.values() if symbol not in nicknamed]
 
 
@@ -203,7 +217,8 @@ def _chinese_phrases(text: str) -> Iterator[tuple[int, int, str]]:
 def _name(text: str, start: int, end: int, key: str, entries: list[Entry]) -> Mention | None:
     words, form = key.split(), _LEGAL_FORM.match(text, end)
     whole = [entry for entry in entries if entry.key == key]
-    current = [entry for entry in whole if entry.own_key == key]  # before any former name
+    # A current name comes before a former one. A name in another script is a translation.
+    current = [e for e in whole if e.own_key == key or e.own_key.isascii() != key.isascii()]
     namesakes = one_each(current or whole)
     whole = _without_dwarfed(namesakes)
     if whole and form:
@@ -254,6 +269,11 @@ def _is_well_known(entry: Entry) -> bool:
 
 def _dwarfs(one: Entry, other: Entry) -> bool:
     return _is_well_known(one) and other.rank > max(WELL_KNOWN_RANK, _FAR_LARGER * one.rank)
+
+
+def _is_hk(entry: Entry) -> bool:
+    """Of a company's A-share and H-share, its name means the A-share."""
+    return market_of(entry.symbol) is HK
 
 
 def _is_abroad(entry: Entry) -> bool:

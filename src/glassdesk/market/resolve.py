@@ -12,14 +12,16 @@ from glassdesk.core.errors import (
     UnknownSymbol,
 )
 from glassdesk.core.instruments import Instrument
+from glassdesk.core.markets import CN, HK, Market
 from glassdesk.core.names import name_key, name_words
 from glassdesk.core.sourcing import Need
-from glassdesk.core.symbols import try_symbol
+from glassdesk.core.symbols import market_of, try_symbol
 from glassdesk.core.text import one_line
 from glassdesk.market.directory import Entry
 from glassdesk.market.mentions import HAN, Mention, find_mentions
+from glassdesk.market.mismatch import contradicts, names_beside_codes
 from glassdesk.market.misspellings import similar
-from glassdesk.market.ordinary_words import REQUEST_WORDS
+from glassdesk.market.ordinary_words import NICKNAMES, REQUEST_WORDS
 from glassdesk.market.subjects import subjects, unexplained_words
 from glassdesk.market.view import MarketView
 
@@ -36,6 +38,7 @@ class _Reading(NamedTuple):
     doubtful: list[Mention]
     unlisted: dict[str, bool]  # symbols that the store lacks, and whether each is surely one
     failure: str | None = None
+    beside: tuple[tuple[str, str], ...] = ()  # codes, each with an unlisted name next to it
 
     @property
     def missing(self) -> list[str]:
@@ -52,6 +55,9 @@ def resolve(view: MarketView, query: str) -> Instrument:
     reading = _read_with_vendors(view, text)
     if not reading.named or reading.missing:
         raise _unknown(view, query, text, reading)
+    for symbol, written in reading.beside:
+        if contradicts(symbol, written, view.names):
+            raise _disagreement(view.instrument(symbol), written)
     if len(reading.named) > 1:
         every = [entry for fitting in reading.named for entry in fitting[:3]]
         raise _ambiguous(f"{_quoted(query)} names more than one company", every)
@@ -87,7 +93,13 @@ def _read_with_vendors(view: MarketView, text: str, *, search: bool = True) -> _
     # The whole list comes first: a name could otherwise fit the wrong one of a few stored.
     failure = view.refresh(Need.LISTINGS, "")
     reading = _read(view, text)
+    for market in _markets_to_list(reading):
+        not_listed = view.refresh(Need.MARKET_LISTINGS, market.code)
+        if not text.isascii():  # no other vendor has Chinese names
+            failure = failure or not_listed
+        reading = _read(view, text)
     wanted = reading.missing if reading.named or not search else _search_terms(text, reading)
+    wanted += [symbol for symbol, _ in reading.beside]  # for its English name
     for term in wanted[:_MAX_SEARCHES]:
         not_found = view.refresh(Need.LISTINGS, term)
         failure = failure or not_found
@@ -95,6 +107,15 @@ def _read_with_vendors(view: MarketView, text: str, *, search: bool = True) -> _
         if reading.named and not reading.missing:
             break
     return reading._replace(failure=failure)
+
+
+def _markets_to_list(reading: _Reading) -> list[Market]:
+    """Thousands of rows, so they are fetched only where the text may be about these markets."""
+    symbols = [entry.symbol for fitting in reading.named for entry in fitting]
+    markets = {market_of(symbol) for symbol in (*symbols, *reading.unlisted)}
+    if not reading.named:
+        return [CN, HK]
+    return [market for market in (CN, HK) if market in markets]
 
 
 def _read(view: MarketView, text: str) -> _Reading:
@@ -108,7 +129,9 @@ def _read(view: MarketView, text: str) -> _Reading:
         return _Reading([[whole]], [], {})  # also "brk b" and "now"
     if symbol and " " not in text and not chosen:
         unlisted.setdefault(symbol, False)
-    return _Reading(_distinct(chosen), [m for m in mentions if m not in chosen], unlisted)
+    doubtful = [mention for mention in mentions if mention not in chosen]
+    beside = tuple(names_beside_codes(text, chosen))
+    return _Reading(_distinct(chosen), doubtful, unlisted, beside=beside)
 
 
 def _distinct(mentions: list[Mention]) -> list[list[Entry]]:
@@ -118,9 +141,15 @@ def _distinct(mentions: list[Mention]) -> list[list[Entry]]:
         mentions, key=lambda m: (not m.is_symbol, len(m.companies), m.companies[0].rank)
     ):
         settled = [other.companies[0] for other in kept]
+        if any(other.symbol in mention.listings for other in settled if _is_chinese(other)):
+            continue
         if not any(one.is_same_company(other) for one in mention.companies for other in settled):
             kept.append(mention)
     return [list(mention.companies) for mention in sorted(kept, key=lambda m: m.start)]
+
+
+def _is_chinese(entry: Entry) -> bool:
+    return market_of(entry.symbol) in (CN, HK)
 
 
 def _search_terms(text: str, reading: _Reading) -> list[str]:
@@ -142,6 +171,14 @@ def _ambiguous(problem: str, entries: list[Entry]) -> AmbiguousSymbol:
         f"{problem}: {_listed(shown)}{', and more' if len(entries) > len(shown) else ''}. "
         f"Give one symbol, such as {shown[0].symbol}.",
         _candidates(shown),
+    )
+
+
+def _disagreement(listed: Instrument, written: str) -> AmbiguousSymbol:
+    return AmbiguousSymbol(
+        f"The code and the name disagree: {listed.symbol} is "
+        f"{listed.name or 'another company'}, not {_quoted(written)}. Give only the one you mean.",
+        _candidates([Entry(listed.symbol, listed.name, listed.exchange)]),
     )
 
 
@@ -170,7 +207,11 @@ def _unknown(view: MarketView, query: str, text: str, reading: _Reading) -> Glas
 def _near(text: str, reading: _Reading, everything: list[Entry]) -> list[Entry]:
     words = _unknown_words(text)[:3]
     typed = dict.fromkeys(name_key(one) for one in (" ".join(words), *words, *reading.unlisted))
-    near = similar([key for key in typed if key][:4], everything)
+    # "Tencent" is 0700.HK first, even where only Tencent Music is listed.
+    near = [Entry(symbol) for symbol in reading.unlisted if symbol not in reading.missing]
+    near = [e for e in near if _is_chinese(e) and e.symbol in NICKNAMES.values()]
+    near = [entry for entry in near if entry.symbol.partition(".")[0] not in text]
+    near += similar([key for key in typed if key][:4], everything)
     near += [
         mention.companies[0]
         for mention in reading.doubtful

@@ -90,7 +90,7 @@ def checks(analysis: Analysis) -> str:
             if "error" in report
         ),
         *([say("report.skipped", roles=say.listing(skipped))] if skipped else []),
-        *analysis["warnings"],
+        *map(say.reason, analysis["warnings"]),
     ]
     counts = {"verified": figures["verified"], "unverified": len(figures["unverified"])}
     return inert(
@@ -171,7 +171,10 @@ def _evidence(analysis: Analysis, say: Phrases) -> str:
             shown = json.dumps(value, ensure_ascii=False)
         else:
             shown = format_value(value, item["unit"], say.lang)
-        origin = item["source"] or item["reason"] or ""
+        if item["name"] == "account.state":
+            shown = say.reason(shown)
+        sources = map(say.reason, (item["source"] or "").split(", "))
+        origin = ", ".join(sources) or say.reason(item["reason"] or "")
         known = (item["known_at"] or "")[:10]
         cells = (item["id"], item["name"], shown, item["period_end"] or "", known, origin)
         rows.append(

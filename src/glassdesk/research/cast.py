@@ -89,7 +89,8 @@ def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
     own = floor.dossier.select(role(seat.role).evidence)
     if seat.role not in roster.SPECIALISTS or any(item.value is not None for item in own):
         return None
-    return " ".join(list(dict.fromkeys(item.reason for item in own if item.reason))[:2])
+    reasons = list(dict.fromkeys(item.reason for item in own if item.reason))[:2]
+    return floor.say.reason(" ".join(reasons))
 
 
 def _unsupported(said: Contribution, gap: str, floor: Floor) -> Contribution:

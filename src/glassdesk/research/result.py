@@ -94,7 +94,8 @@ def decision_of(floor: Floor) -> dict[str, Any]:
     if verdict:
         status, summary = "abstained", verdict["summary"]
     elif floor.dossier.price is None:
-        status, summary = "abstained", say("notice.no_price", reason=floor.dossier.no_price_reason)
+        reason = say.reason(floor.dossier.no_price_reason or "")
+        status, summary = "abstained", say("notice.no_price", reason=reason)
     elif roster.RISK_MANAGER not in request.roles:
         status, summary = "abstained", say("notice.manager_off")
     else:

@@ -18,6 +18,7 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataErro
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import Market
 from glassdesk.core.threads import in_thread
+from glassdesk.market.calendars import calendar_of
 from glassdesk.market.resolve import resolve
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
@@ -165,6 +166,8 @@ class Research:
         watcher.started(run.run_id, request, floor.dossier)
         for note in request.notes:
             _warn(journal, note)
+        if unlisted := calendar_of(floor.dossier.instrument.market).warning(as_of.date()):
+            _warn(journal, unlisted)
         if servers and (request.as_of or utc_now() - as_of > OUTSIDE_SERVERS_EXPIRE):
             _warn(journal, "Outside MCP servers are off: they describe today, not the run's date.")
             servers = ()

@@ -5,6 +5,7 @@ from pathlib import Path
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.sourcing import Need, Source
 from glassdesk.core.text import one_line
+from glassdesk.sources.akshare import Akshare
 from glassdesk.sources.alpaca import Alpaca
 from glassdesk.sources.alphavantage import AlphaVantage
 from glassdesk.sources.finnhub import Finnhub
@@ -15,6 +16,7 @@ from glassdesk.sources.provider import Lookup, Provider, Setup
 from glassdesk.sources.reddit import Reddit
 from glassdesk.sources.rss import AnyFeed, MarketWatchRss, YahooRss
 from glassdesk.sources.sec import Sec
+from glassdesk.sources.tushare import Tushare
 from glassdesk.sources.web_search import Jina, Tavily
 from glassdesk.sources.x import X
 from glassdesk.sources.yahoo import Yahoo
@@ -31,11 +33,28 @@ PROVIDERS = (
         options=("SEC_USER_AGENT",),
     ),
     Provider(
+        "tushare",
+        "A-share prices, statements, holders; A-share and Hong Kong listings",
+        lambda s: Tushare(s.network, s.base_url, s.key),
+        trial=(Need.PRICES, "600036.SH"),
+        base_urls=("TUSHARE_BASE_URL",),
+        keys=(("TUSHARE_TOKEN",),),
+        advice="Tokens are at tushare.pro. Most tables need 2,000 points.",
+    ),
+    Provider(
         "yahoo",
         "prices, quotes, profiles, holders, headlines",
         lambda s: Yahoo(s.network, s.cache_folder / "yfinance", s.base_url),
         trial=(Need.QUOTE, "AAPL"),
         base_urls=("YAHOO_BASE_URL",),
+    ),
+    Provider(
+        "akshare",
+        "A-share and Hong Kong prices and listings; A-share statements, holders",
+        lambda _: Akshare(),
+        trial=(Need.PRICES, "000300.SH"),
+        package="akshare",
+        advice="Install glassdesk with its `akshare` extra.",
     ),
     Provider(
         "yahoo-rss",

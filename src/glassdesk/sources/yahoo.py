@@ -16,6 +16,7 @@ from glassdesk.sources.headlines import within_reach
 from glassdesk.sources.http import Limits, Vendor
 from glassdesk.sources.network import Network
 from glassdesk.sources.shapes import expecting
+from glassdesk.sources.yahoo_statements import fetch_statements
 from glassdesk.sources.yahoo_symbols import to_yahoo
 
 LIMITS = Limits(interval=0.2, max_bytes=32_000_000)
@@ -27,6 +28,7 @@ _WANTED = {
     Need.PRICES: "prices",
     Need.QUOTE: "quote",
     Need.PROFILE: "profile",
+    Need.FINANCIALS: "statements",
     Need.HOLDERS: "holders",
     Need.NEWS: "dated headlines",
 }
@@ -53,6 +55,8 @@ class Yahoo:
             return False
         if request.need is Need.HOLDERS:  # today's, without the days on which they became known
             return not request.clock.pinned
+        if request.need is Need.FINANCIALS:
+            return request.key.endswith(".HK") and not request.clock.pinned
         if request.need is Need.PRICES and request.timeframe != DAILY:
             reach = timedelta(days=_INTRADAY_DAYS.get(request.timeframe, 0))
             return utc_now() - request.clock.now() < reach
@@ -79,7 +83,7 @@ class Yahoo:
             raise MarketDataError(
                 f"{self.name} did not give the {wanted} ({fault}). Try again later."
             ) from None
-        found = batch.prices or batch.snapshots or batch.articles
+        found = batch.prices or batch.filing_facts or batch.snapshots or batch.articles
         if not (batch.listings if request.need is Need.LISTINGS else found):
             raise nothing
         return batch
@@ -99,6 +103,8 @@ class Yahoo:
             reply = client.get_raw_json(f"{_SUMMARY_URL}/{to_yahoo(symbol)}", params=query)
             found = summary.holders(symbol, summary.modules_of(reply), utc_now())
             return Batch(self.name, snapshots=found)
+        if request.need is Need.FINANCIALS:
+            return fetch_statements(session, symbol)
         ticker = yfinance.Ticker(to_yahoo(symbol), session=session)
         if request.need is Need.NEWS:
             return Batch(self.name, articles=payloads.articles(symbol, ticker.get_news(HEADLINES)))

@@ -1,15 +1,17 @@
 """Holds one order against the account and the market. Every path to a fill comes through here."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
 from glassdesk.core.clock import utc_now
-from glassdesk.core.symbols import currency_of
+from glassdesk.core.symbols import currency_of, market_of
+from glassdesk.market.calendars import calendar_of
 from glassdesk.market.history import Quote
 from glassdesk.trading import guard, switches
 from glassdesk.trading.account import Account, ClockBehind
+from glassdesk.trading.market_rules import unchecked
 from glassdesk.trading.marking import Changes, value
 from glassdesk.trading.money import ONE, ZERO
 from glassdesk.trading.orders import Order, OrderRequest
@@ -54,7 +56,10 @@ def check_order(
         _check_same_shares(approving, [day for day, _ in splits])
     guard.check(situation)
     quote = usable_price(prices, request.symbol)[1]
-    return Passed(situation, changes, _price_details(prices.latest(quote.symbol), quote), splits)
+    details = _price_details(prices.latest(quote.symbol), quote, prices.now(quote.symbol))
+    if warnings := unchecked(situation):
+        details["warnings"] = warnings
+    return Passed(situation, changes, details, splits)
 
 
 def situation_of(
@@ -120,8 +125,10 @@ def _check_same_shares(order: Order, split_days: list[date]) -> None:
         raise guard.refusal(Breach("split", message))
 
 
-def _price_details(price: Price, quote: Quote) -> dict[str, Any]:
+def _price_details(price: Price, quote: Quote, now: datetime) -> dict[str, Any]:
     closed = f"The market was closed, so the price is the close of {quote.day}."
+    if calendar_of(market_of(quote.symbol)).lunch_began(now):
+        closed = "The market was closed for lunch, so the price is the morning's last."
     note = price.problem or (None if price.market_open else closed)
     return {
         "currency": currency_of(quote.symbol),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from glassdesk.core.markets import CN, HK
 from glassdesk.core.symbols import market_of
+from glassdesk.market.calendars import calendar_of
 from glassdesk.trading.money import ONE, STEP, ZERO, floored, shown
 from glassdesk.trading.situation import Breach, Rule, Situation
 
@@ -24,10 +25,10 @@ class Lot(NamedTuple):
         return floored(amount, self.step) if amount >= self.least else ZERO
 
 
-def lot_of(symbol: str) -> Lot:
+def lot_of(symbol: str, board_lot: int | None = None) -> Lot:
     market = market_of(symbol)
-    if market is HK:  # board lots differ by stock and are not on record
-        return Lot(ONE, ONE)
+    if market is HK:
+        return Lot(Decimal(board_lot or 1), Decimal(board_lot or 1))
     if market is not CN:
         return Lot(STEP, STEP)
     if symbol.startswith(("688", "689")):
@@ -48,13 +49,14 @@ def price_limit_of(symbol: str, name: str, day: date) -> Decimal:
 
 def whole_lots(s: Situation, amount: Decimal) -> Decimal:
     """`amount` if it can be traded, or else the lots in it. An odd remainder may be sold, whole."""
-    lot, kept = lot_of(s.order.symbol), s.book.held(s.order.symbol) - amount
+    lot = lot_of(s.order.symbol, s.recent.board_lot)
+    kept = s.book.held(s.order.symbol) - amount
     leaves_lots = kept == 0 or (lot.step > 1 and kept > 0 and kept == lot.round_down(kept))
     return amount if s.order.side == "sell" and leaves_lots else lot.round_down(amount)
 
 
 def lot_size(s: Situation) -> Breach | None:
-    order, lot = s.order, lot_of(s.order.symbol)
+    order, lot = s.order, lot_of(s.order.symbol, s.recent.board_lot)
     if whole_lots(s, order.amount) == order.amount:
         return None
     message = (
@@ -62,6 +64,17 @@ def lot_size(s: Situation) -> Breach | None:
         f"{shown(lot.step)}."
     )
     return Breach("lot_size", message, lot.step, order.amount, lot.round_down(order.amount), CODE)
+
+
+def unchecked(s: Situation) -> list[str]:
+    """What the exchange may refuse although these rules passed it."""
+    notes = [calendar_of(s.market).warning(s.price_day)]
+    if s.market is HK and s.recent.board_lot is None:
+        notes.append(
+            f"The board lot of {s.order.symbol} is unknown, so any whole number of shares passes. "
+            "Tushare, AKShare or an imported list of companies can give it."
+        )
+    return [note for note in notes if note]
 
 
 def same_day_sale(s: Situation) -> Breach | None:

@@ -19,6 +19,7 @@ from glassdesk.core.markets import CN, CRYPTO, HK, US, Market
 from glassdesk.core.records import DAILY, Basis
 from glassdesk.core.sourcing import Need
 from glassdesk.core.symbols import currency_of, market_of
+from glassdesk.market.board_lots import board_lot
 from glassdesk.market.calendars import calendar_of
 from glassdesk.market.history import History, Quote, day_number
 from glassdesk.market.price_reader import CorporateAction
@@ -51,6 +52,7 @@ class Recent:
     closes: list[Decimal]
     average_volume: Decimal | None
     name: str
+    board_lot: int | None = None
 
 
 class NotRead(Exception):
@@ -123,6 +125,9 @@ class Prices:
         if symbol not in self._latest:
             self._latest[symbol] = self._judged(symbol, self._quote(symbol))
         return self._latest[symbol]
+
+    def now(self, symbol: str) -> datetime:
+        return self._view.now(symbol)
 
     def recent(self, symbol: str) -> Recent:
         return self._once(self._read_recent, symbol)
@@ -197,6 +202,8 @@ class Prices:
         if self._is_fresh(quote, now, is_open):
             return Price(exact(quote.price), quote, None, is_open)
         stale = f"The latest price of {symbol} is from {quote.time:%Y-%m-%d %H:%M}, which is stale."
+        if warning := calendar_of(market).warning(now.date()):
+            stale += f" {warning}"
         return Price(exact(quote.price), quote, stale, is_open)
 
     def _is_fresh(self, quote: Quote, now: datetime, is_open: bool) -> bool:
@@ -205,20 +212,21 @@ class Prices:
             return False
         if self._view.clock.pinned:  # history holds no ticks: the day's open is the latest there is
             return is_open or quote.kind != "open"
-        last_trade = min(now, calendar_of(market).hours(quote.day).closes)
+        calendar = calendar_of(market)
+        last_trade = min(calendar.lunch_began(now) or now, calendar.hours(quote.day).closes)
         return last_trade - quote.time <= self._max_age
 
     def _read_recent(self, symbol: str) -> Recent:
         quote = self.latest(symbol).quote
         name = (self._view.instrument(symbol).name or "") if market_of(symbol) is CN else ""
-        history = self._history(symbol, TRAILING_DAYS + 1)
+        history, lot = self._history(symbol, TRAILING_DAYS + 1), board_lot(self._view, symbol)
         if quote is None or history is None:
-            return Recent([], None, name)
+            return Recent([], None, name, lot)
         closes = [close for day, close in _closes_of(history).items() if day < quote.day]
         known = (history.day_numbers < day_number(quote.day)) & np.isfinite(history.volume)
         _, day_of_bar = np.unique(history.day_numbers[known], return_inverse=True)
         volumes = np.bincount(day_of_bar, history.volume[known])[-TRAILING_DAYS:]
-        return Recent(closes, exact(volumes.mean()) if volumes.any() else None, name)
+        return Recent(closes, exact(volumes.mean()) if volumes.any() else None, name, lot)
 
     def _read_closes(self, symbol: str, since: date) -> dict[date, Decimal]:
         history = self._history(symbol, since=since, adjust="none")

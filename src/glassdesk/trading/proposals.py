@@ -89,4 +89,4 @@ def _size(
     if (room := room_for(situation_of(desk.account, records, prices, probe)[0])) < probe.amount:
         wanted = room * HEADROOM or wanted
     step = ONE if wanted >= WHOLE_SHARES_FROM else Decimal("0.0001")
-    return lot_of(symbol).round_down(floored(wanted, step))
+    return lot_of(symbol, prices.recent(symbol).board_lot).round_down(floored(wanted, step))

@@ -118,6 +118,8 @@ def _apply(rule: Rule, metrics: Mapping[str, Basket]) -> SwotPoint | None:
     fact = metrics.get(basket, {}).get(name)
     if fact is None or not fact.known or fact.parts.get("bank") or is_stale(fact.note):
         return None
+    if fact.parts.get("background"):
+        return None
     if not _COMPARISONS[rule.comparison](fact.value, rule.level):
         return None
     text = rule.text.format(format_value(fact.value, fact.unit))

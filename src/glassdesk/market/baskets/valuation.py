@@ -10,6 +10,7 @@ from glassdesk.core.facts import MULTIPLE, RATIO, Basket, Fact, per_share
 from glassdesk.core.records import Basis
 from glassdesk.market.baskets.financials import financials_from
 from glassdesk.market.history import History
+from glassdesk.market.statements.exchange_rate import in_price_currency
 from glassdesk.market.statements.figure import Unavailable
 from glassdesk.market.statements.measures import refuse_bank
 from glassdesk.market.statements.price_basis import basis_conflict
@@ -161,11 +162,8 @@ class _Valuer:
 
     def _amount(self, name: str) -> Fact:
         fact = self._input(name)
-        if self._statements.currency != self.currency:
-            raise Unavailable(
-                f"The statements are in {self._statements.currency} and the price is in "
-                f"{self.currency}. No exchange rate is applied."
-            )
+        if (reported := self._statements.currency) != self.currency:
+            return in_price_currency(self._view, self._symbol, fact, reported, self.currency)
         return fact
 
     def _receipt_caution(self) -> str:

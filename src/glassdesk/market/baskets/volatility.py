@@ -15,6 +15,7 @@ from glassdesk.market.baskets.daily_prices import (
     benchmark_histories,
     no_benchmark,
 )
+from glassdesk.market.baskets.macro import as_seen_from
 from glassdesk.market.view import MarketView
 
 FEWEST_BETA_RETURNS = 60
@@ -26,6 +27,7 @@ def volatility(view: MarketView, symbol: str) -> Basket:
     symbol = canonical_symbol(symbol)
     # The end of a day in Asia comes before that day's US close.
     vix = _vix(view.fixed(market_of(symbol)) if view.clock.pinned else view)
+    vix = as_seen_from(market_of(symbol), vix)
     try:
         prices = DailyPrices.read(view, symbol)
     except MarketDataError as error:

@@ -9,7 +9,15 @@ _SPELLINGS = {
     "date": "datetime published publishedat publisheddate publishedutc timepublished pubdate "
     "providerpublishtime date tradedate tradingdate observationdate timestamp timestamps day "
     "period datum fecha time opentime 日期 交易日期 发布时间 时间",
-    "symbol": "symbol ticker tscode code stock 股票代码 证券代码 代码",
+    "symbol": "symbol ticker tscode code stock 股票代码 证券代码 代码 "
+    "stockcode a股代码 公司代码 股份代号 股份代號",
+    "name": "name stockname shortname companyname company securityname nameofsecurities 名称 简称 "
+    "股票名称 股票简称 证券简称 证券名称 公司简称 a股简称 中文名称 股份名称 股份名稱 名稱",
+    "full name": "fullname longname 公司全称 股票全称 公司名称",
+    "English name": "enname englishname nameen 英文名称 英文全称 英文名 英文简称",
+    "exchange": "exchange 交易所",
+    "industry": "industry 所属行业 行业",
+    "board lot": "boardlot lotsize tradeunit 每手股数 每手股數 买卖单位 買賣單位",
     "open": "open openprice openingprice 开盘 开盘价",
     "high": "high highprice 最高 最高价 高",
     "low": "low lowprice 最低 最低价 低",

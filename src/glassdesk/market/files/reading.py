@@ -28,6 +28,7 @@ class Kind(StrEnum):
     PRICES = "daily prices"
     INTRADAY = "intraday prices"
     MEMBERSHIP = "index membership"
+    LISTINGS = "company names"
     ACTIONS = "splits and dividends"
     COMPANY_FACTS = "SEC company facts"
     TICKERS = "SEC tickers"

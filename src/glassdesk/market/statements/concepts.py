@@ -9,12 +9,43 @@ class Concept(NamedTuple):
 
 
 _DEFINED: list[Concept] = []
+BALANCE_SHEET_COUNT = "cas:Shares"
+# Outside XBRL: "cas" for reports under Chinese accounting standards, "yahoo" for Hong Kong.
+_VENDOR_TAGS = {
+    "revenue": "cas:Revenue cas:TotalRevenue yahoo:TotalRevenue",
+    "net interest income": "yahoo:NetInterestIncome",
+    "gross profit": "yahoo:GrossProfit",
+    "cost of revenue": "cas:CostOfRevenue",
+    "research spending": "cas:Research yahoo:ResearchAndDevelopment",
+    "operating income": "cas:OperatingProfit yahoo:OperatingIncome",
+    "net income": "cas:ParentNetProfit yahoo:NetIncomeCommonStockholders",
+    "diluted earnings per share": "cas:DilutedEps cas:BasicEps yahoo:DilutedEPS",
+    "operating cash flow": "cas:OperatingCashFlow yahoo:OperatingCashFlow",
+    "capital spending": "cas:Capex yahoo:CapitalExpenditure",
+    "depreciation and amortization": "yahoo:DepreciationAndAmortization",
+    "depreciation": "cas:Depreciation",
+    "amortization": "cas:Amortization",
+    "share buybacks": "yahoo:RepurchaseOfCapitalStock",
+    "dividend payments": "yahoo:CashDividendsPaid",  # mainland reports add interest to theirs
+    "cash": "cas:Cash yahoo:CashAndCashEquivalents",
+    "short-term investments": "cas:TradingAssets yahoo:OtherShortTermInvestments",
+    "current assets": "cas:CurrentAssets yahoo:CurrentAssets",
+    "current liabilities": "cas:CurrentLiabilities yahoo:CurrentLiabilities",
+    "shareholders' equity": "cas:ParentEquity yahoo:StockholdersEquity",
+    "deposits": "cas:Deposits",
+    "non-current debt": "cas:LongLoansAndBonds yahoo:LongTermDebt",
+    "current debt": "yahoo:CurrentDebt",
+    "the current part of long-term debt": "cas:MaturingDebt",
+    "short-term borrowings": "cas:ShortLoans",
+    "shares outstanding": f"{BALANCE_SHEET_COUNT} yahoo:OrdinarySharesNumber",
+    "diluted shares": "yahoo:DilutedAverageShares",
+}
 
 
 def _concept(name: str, us_gaap: str = "", ifrs: str = "", dei: str = "") -> Concept:
     lists = {"us-gaap": us_gaap, "ifrs-full": ifrs, "dei": dei}
     tags = tuple(f"{prefix}:{tag}" for prefix, names in lists.items() for tag in names.split())
-    _DEFINED.append(Concept(name, tags))
+    _DEFINED.append(Concept(name, tags + tuple(_VENDOR_TAGS.get(name, "").split())))
     return _DEFINED[-1]
 
 
@@ -25,6 +56,7 @@ REVENUE = _concept(
     RegulatedAndUnregulatedOperatingRevenue""",
     "Revenue RevenueFromContractsWithCustomers",
 )
+NET_INTEREST = _concept("net interest income")
 GROSS_PROFIT = _concept("gross profit", "GrossProfit", "GrossProfit")
 COST_OF_REVENUE = _concept(
     "cost of revenue", "CostOfRevenue CostOfGoodsAndServicesSold", "CostOfSales"
@@ -124,7 +156,7 @@ SHORT_TERM_DEBT = _concept("short-term borrowings", "ShortTermBorrowings", "Shor
 COMMERCIAL_PAPER = _concept("commercial paper", "CommercialPaper")
 OTHER_SHORT_TERM_DEBT = _concept("other short-term borrowings", "OtherShortTermBorrowings")
 
-COVER_SHARES = _concept("shares outstanding", dei="EntityCommonStockSharesOutstanding")
+COVER_SHARES = _concept("shares on the cover", dei="EntityCommonStockSharesOutstanding")
 BALANCE_SHARES = _concept(
     "shares outstanding", "CommonStockSharesOutstanding", "NumberOfSharesOutstanding"
 )

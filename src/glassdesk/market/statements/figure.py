@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from glassdesk.core.facts import Fact
+from glassdesk.core.records import UNDATED_STATEMENTS
 from glassdesk.market.known import DEMO_SOURCE, KnownFact
 
 
@@ -30,15 +31,22 @@ class Figure:
 
     @property
     def source(self) -> str:
-        filings = sorted({(row.filed, row.form) for row in self.rows}, reverse=True)
-        mark = "fictional " if any(row.source == DEMO_SOURCE for row in self.rows) else ""
-        return ", ".join(f"{mark}{form} filed {filed}" for filed, form in filings)
+        filings = sorted({(row.filed, _origin(row)) for row in self.rows}, reverse=True)
+        return ", ".join(origin for _, origin in filings)
 
     def fact(self, unit: str, **parts: Any) -> Fact:
         # Whole amounts stay whole in JSON: 400366000000, not 400366000000.0.
         large = abs(self.value) >= 1e5
         value = round(self.value) if large else round(self.value, 6)
         return Fact(value, unit, self.end, self.known_at, self.source, None, self.note, parts)
+
+
+def _origin(row: KnownFact) -> str:
+    if row.form == UNDATED_STATEMENTS:
+        return f"{row.source} fetched {row.filed} (not replayable)"
+    if row.tag.startswith("cas:"):
+        return f"{row.form} of {row.filed} via {row.source}"
+    return f"{'fictional ' if row.source == DEMO_SOURCE else ''}{row.form} filed {row.filed}"
 
 
 def derived(value: float, note: str, *inputs: Figure) -> Figure:

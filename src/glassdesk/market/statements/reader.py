@@ -20,6 +20,7 @@ STALE_AFTER_DAYS = 225
 ANNUAL_STALE_AFTER_DAYS = 500
 
 _FOREIGN_FORMS = ("20-F", "40-F", "6-K")
+_BANKS_INTEREST_SHARE = 0.4  # of revenue, where a vendor gives no deposits
 _HISTORY = timedelta(days=4 * 366)  # growth reaches two years back, from the start of a third
 
 
@@ -70,7 +71,11 @@ class Statements:
     def bank(self) -> bool:
         deposits = optional(lambda: self.balance(concepts.DEPOSITS))
         equity = optional(lambda: self.balance(concepts.EQUITY))
-        return bool(deposits and equity and deposits.value > abs(equity.value))
+        if deposits and equity:
+            return deposits.value > abs(equity.value)
+        interest = optional(lambda: self.trailing(concepts.NET_INTEREST))
+        revenue = interest and optional(lambda: self.trailing(concepts.REVENUE))
+        return bool(interest and revenue and interest.value > _BANKS_INTEREST_SHARE * revenue.value)
 
     @cached_property
     def actions(self) -> list[CorporateAction]:
@@ -86,7 +91,9 @@ class Statements:
         return with_restated(self.recorded_splits, counts)
 
     def split_factor(self, row: KnownFact) -> float:
-        return factor_since(self.splits, row.filed)
+        """A mainland balance sheet is not restated for bonus shares issued before its filing."""
+        counted = row.end if row.tag == concepts.BALANCE_SHEET_COUNT else row.filed
+        return factor_since(self.splits, counted)
 
     def line(self, concept: Concept) -> Line:
         """For each period the newest filing wins, whichever tag it used."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from glassdesk.core.markets import OWN_ECONOMY
 from glassdesk.research.rules import company_reports
 from glassdesk.research.rules.pen import Pen
 from glassdesk.research.rules.scorecard import AREAS
@@ -15,15 +16,15 @@ def overview(pen: Pen) -> str:
     identity = say(
         "rules.identity_listed" if instrument.exchange else "rules.identity",
         company=instrument.label,
-        exchange=instrument.exchange,
-        currency=instrument.currency or "?",
+        exchange=say.table("exchange").get(instrument.exchange or "", instrument.exchange),
+        currency=say.table("currency").get(instrument.currency or "", instrument.currency or "?"),
     )
     industry = [say("rules.industry", industry=text) for text in _texts(pen, "profile.industry")]
     absent = [name for name in ("profile.description", "profile.filing") if not _texts(pen, name)]
     return paragraphs(
-        say.sentences(identity, *industry, *_texts(pen, "profile.description")),
+        say.sentences(identity, *industry, company_reports.description(pen)),
         pen.figures("valuation.market_cap", "financials.revenue_ttm", "profile.employees"),
-        _section(pen, "filings", bullets(_texts(pen, "profile.filing")[:MOST_QUOTED])),
+        _section(pen, "filings", company_reports.filings(pen)),
         _named(pen, "rules.not_known", absent),
     )
 
@@ -51,16 +52,20 @@ def news(pen: Pen) -> str:
         for item in pen.dossier.select(["news.headline"])[:MOST_QUOTED]
         if item.value
     )
+    abroad = pen.dossier.instrument.market in OWN_ECONOMY
     revised = any("revised" in (item.note or "") for item in pen.dossier.select(["macro"]))
     return paragraphs(
         _section(pen, "headlines", headlines) or pen.say("rules.no_headlines"),
-        _scored(pen, "economy"),
+        pen.say("rules.us_background") if abroad else _scored(pen, "economy"),
         _section(pen, "key_figures", pen.figures("macro.interest_rate", "macro.unemployment")),
         pen.say("rules.revised") if revised else None,
     )
 
 
 def fundamentals(pen: Pen) -> str:
+    filed = pen.dossier.select(["financials"])
+    if filed and all(item.value is None for item in filed):
+        return pen.say("notice.no_evidence", reasons=pen.say.reason(filed[0].reason or ""))
     sums = ("revenue_ttm", "net_income_ttm", "eps_ttm", "free_cash_flow_ttm")
     figures = pen.figures(
         *(f"financials.{name}" for name in (*sums, "gross_margin", "cash", "total_debt")),
@@ -72,7 +77,7 @@ def fundamentals(pen: Pen) -> str:
 
 
 def shareholders(pen: Pen) -> str:
-    levels = ("institutional_ownership", "holder_count", "holder_count_change")
+    levels = ("institutional_ownership", "top_ten_ownership", "holder_count", "holder_count_change")
     return paragraphs(
         _scored(pen, "ownership"),
         pen.figures(*(f"shareholders.{name}" for name in levels)),

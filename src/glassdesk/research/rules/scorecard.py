@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import SCORE
+from glassdesk.core.markets import OWN_ECONOMY
 from glassdesk.research.dossier import Dossier
 
 ACT_AT = 0.2  # the overall score that a buy, or with a minus a sell, must reach
@@ -135,6 +136,8 @@ def with_scores(dossier: Dossier, horizon_days: int, analysts: Collection[str]) 
 
 
 def _score(area: Area, term: int, dossier: Dossier) -> AreaScore | None:
+    if area.name == "economy" and dossier.instrument.market in OWN_ECONOMY:
+        return None
     share = area.weights[term] / sum(signal.weight for signal in area.signals)
     readings, weight = [], 0.0
     for signal in area.signals:

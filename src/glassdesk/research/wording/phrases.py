@@ -5,6 +5,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from glassdesk.research.wording.reasons import in_language
+
 WRITTEN_LANGUAGES = ("en", "zh")
 
 
@@ -23,6 +25,9 @@ class Phrases:
 
     def metric(self, name: str) -> str:
         return str(self._tables["metrics"].get(name) or name.partition(".")[2].replace("_", " "))
+
+    def reason(self, english: str) -> str:
+        return in_language(english, self.lang)
 
     def sentences(self, *parts: str | None) -> str:
         return self("term.space").join(part for part in parts if part)

@@ -1,11 +1,12 @@
 """The US economy, from FRED series as they stood at the clock."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import RATIO, Basket, Fact
-from glassdesk.core.markets import US
+from glassdesk.core.markets import OWN_ECONOMY, US, Market
 from glassdesk.core.symbols import market_of
 from glassdesk.market.known import KnownObservation
 from glassdesk.market.view import MarketView
@@ -47,7 +48,16 @@ def macro(view: MarketView, symbol: str = "") -> Basket:
     basket = {name: _latest(view, series) for name, series in SERIES.items()}
     further = _NOMINAL if basket["gdp_growth"].known else {"gdp_growth": _REAL_GROWTH, **_NOMINAL}
     facts = ((name, _latest(view, series)) for name, series in further.items())
-    return basket | {name: fact for name, fact in facts if fact.known}
+    found = basket | {name: fact for name, fact in facts if fact.known}
+    return {name: as_seen_from(market, fact) for name, fact in found.items()}
+
+
+def as_seen_from(market: Market, fact: Fact) -> Fact:
+    """Marks a US figure as background, so that nothing judges another market by it."""
+    if market not in OWN_ECONOMY or not fact.known:
+        return fact
+    note = f"{fact.note or ''} US background only: it does not describe this stock's market."
+    return replace(fact, note=note.strip(), parts={**fact.parts, "background": True})
 
 
 def _latest(view: MarketView, series: Series) -> Fact:

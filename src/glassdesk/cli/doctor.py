@@ -86,6 +86,8 @@ def _details(finding: dict[str, Any]) -> str:
     for setting in finding["settings"]:
         name, value = setting["name"], setting["value"]
         if name == finding["name"]:
+            if setting["origin"] in finding["detail"]:
+                continue
             what = value or "Set"
         else:
             what = f"{name}={value}" if value else f"{name} is set"

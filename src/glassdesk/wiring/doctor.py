@@ -11,7 +11,7 @@ from glassdesk.settings import Settings
 from glassdesk.store.database import Store
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.switches import halt_reason
-from glassdesk.wiring.doctor_findings import Finding, Status, shown
+from glassdesk.wiring.doctor_findings import Finding, Status
 from glassdesk.wiring.doctor_models import PullConsent, model_findings
 from glassdesk.wiring.doctor_settings import settings_findings
 from glassdesk.wiring.doctor_sources import source_findings
@@ -110,8 +110,11 @@ def _market(settings: Settings, offline: bool) -> list[Finding]:
         detail = "No data vendor is asked, even by --online."
         step = "Set GLASSDESK_OFFLINE=false to fetch data."
         findings.append(Finding("offline", Status.WARNING, detail, step))
-    if pinned := shown(settings, ["GLASSDESK_CLOCK"]):
-        detail = f"The market's clock is pinned at {pinned[0].value}."
+    pin = None
+    with suppress(GlassdeskError):
+        pin = settings.clock.pin
+    if pin:
+        detail = f"The market's clock is pinned at {pin.isoformat()}."
         findings.append(
             Finding("clock", Status.WARNING, detail, "Unset GLASSDESK_CLOCK for today.")
         )

@@ -131,13 +131,16 @@ def _asking(
     """Gives None if a server that is not Ollama keeps no list of models."""
     import httpx
 
+    from glassdesk.agents.chat_completions import transport_options
+
     base, mark, query = choice.base_url.partition("?")
     base = base.removesuffix("/v1") if choice.provider == "ollama" else base
     at, timeout = host_of(base), httpx.Timeout(seconds, connect=5)
     try:
-        local = httpx.URL(base).host in ("localhost", "127.0.0.1", "::1")  # beyond a proxy's reach
         with (
-            httpx.Client(headers=_headers(choice), timeout=timeout, trust_env=not local) as client,
+            httpx.Client(
+                headers=_headers(choice), timeout=timeout, **transport_options(base)
+            ) as client,
             client.stream(method, f"{base}{path}{mark}{query}", json=body) as response,
         ):
             status = response.status_code

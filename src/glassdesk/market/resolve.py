@@ -93,7 +93,9 @@ def _read_with_vendors(view: MarketView, text: str, *, search: bool = True) -> _
     # The whole list comes first: a name could otherwise fit the wrong one of a few stored.
     failure = view.refresh(Need.LISTINGS, "")
     reading = _read(view, text)
-    for market in _markets_to_list(reading):
+    for market in _markets_to_list(
+        reading, both=not reading.named and (search or not text.isascii())
+    ):
         not_listed = view.refresh(Need.MARKET_LISTINGS, market.code)
         if not text.isascii():  # no other vendor has Chinese names
             failure = failure or not_listed
@@ -109,13 +111,11 @@ def _read_with_vendors(view: MarketView, text: str, *, search: bool = True) -> _
     return reading._replace(failure=failure)
 
 
-def _markets_to_list(reading: _Reading) -> list[Market]:
+def _markets_to_list(reading: _Reading, *, both: bool) -> list[Market]:
     """Thousands of rows, so they are fetched only where the text may be about these markets."""
     symbols = [entry.symbol for fitting in reading.named for entry in fitting]
     markets = {market_of(symbol) for symbol in (*symbols, *reading.unlisted)}
-    if not reading.named:
-        return [CN, HK]
-    return [market for market in (CN, HK) if market in markets]
+    return [market for market in (CN, HK) if both or market in markets]
 
 
 def _read(view: MarketView, text: str) -> _Reading:

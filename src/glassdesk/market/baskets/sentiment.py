@@ -81,8 +81,8 @@ def _of_headlines(headlines: Sequence[Headline]) -> Part:
 def _of_posts(talk: Chatter) -> Part:
     posts = talk.posts
     if not posts:
-        absence = f"No post from the last {SOCIAL_DAYS} days names the company."
-        return _none(f"{absence} {talk.failure}" if talk.failure else absence)
+        cause = talk.failure or "Posts come from Reddit and X, where they have keys."
+        return _none(f"No post from the last {SOCIAL_DAYS} days names the company. {cause}")
     if len(posts) < FEWEST_POSTS:
         return _too_few("posts", len(posts), FEWEST_POSTS, SOCIAL_DAYS)
     mean, newest = fmean(tone(post.text) for post in posts), max(post.known_at for post in posts)

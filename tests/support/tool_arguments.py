@@ -36,7 +36,9 @@ class _Maker:
                 return {
                     key: self.make(inner, key)
                     for key, inner in schema.get("properties", {}).items()
-                    if key in schema.get("required", ()) or dice.random() < self.share_of_options
+                    if key in schema.get("required", ())
+                    or "examples" in inner  # an option's default may be slow
+                    or dice.random() < self.share_of_options
                 }
             case "array":
                 count = max(schema.get("minItems", 1), 1)

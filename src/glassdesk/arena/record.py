@@ -48,7 +48,7 @@ class Play:
     initial_cash: float
     periods: list[Period]
     repeat: int = 1
-    kind: Literal["model", "desk", "custom", "outside", "baseline", "ledger"] = "model"
+    kind: Literal["model", "desk", "custom", "outside", "strategy", "baseline", "ledger"] = "model"
     training_cutoff: date | None = None
     model_calls: int = 0
     model_cost_usd: float | None = 0.0  # None when the model's price is unknown

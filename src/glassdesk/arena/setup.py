@@ -9,7 +9,7 @@ from glassdesk.agents.choice import ModelChoice
 from glassdesk.arena.config import Config, Entry, InvalidConfig, wrong
 from glassdesk.arena.contestant import Contestant
 
-Kind = Literal["model", "desk", "custom", "outside"]
+Kind = Literal["model", "desk", "custom", "outside", "strategy"]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import arena, data, output, runs, trading
+from glassdesk.cli import arena, data, lab, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
@@ -97,6 +97,8 @@ cli.add_typer(trading.approvals, name="approvals")
 cli.command()(trading.halt)
 cli.command()(trading.unhalt)
 cli.add_typer(trading.audit, name="audit")
+cli.command()(lab.backtest)
+cli.command()(lab.stress)
 cli.command()(tool)
 cli.command()(mcp)
 cli.command()(mcp_config)

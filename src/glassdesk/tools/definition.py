@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
@@ -31,6 +32,7 @@ class ToolContext:
     open_desk: Callable[[], "OrderDesk"] | None = None
     floor: "Floor | None" = None  # only for a contestant, during its turn
     call_key: str = ""  # the same when a resumed run makes this call again
+    outputs: Path | None = None  # the folder for files. Without one, none is written
 
     def desk(self) -> "OrderDesk":
         if self.open_desk is None:

@@ -10,6 +10,7 @@ from glassdesk.arena.contestants.custom import custom_contestant
 from glassdesk.arena.contestants.desk import desk_contestant
 from glassdesk.arena.contestants.model import ToolUsingModel
 from glassdesk.arena.contestants.outside import outside_contestant
+from glassdesk.arena.contestants.strategy import strategy_contestant
 from glassdesk.arena.setup import Kind, Made, Setup
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.settings import Settings
@@ -29,6 +30,7 @@ FACTORIES: dict[Kind, Factory] = {
     "model": _tool_using_model,
     "desk": lambda setup, _: desk_contestant(setup),
     "outside": lambda setup, _: outside_contestant(setup),
+    "strategy": lambda setup, _: strategy_contestant(setup),
     "custom": lambda setup, _: custom_contestant(setup),
 }
 

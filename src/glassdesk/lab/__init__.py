@@ -1,0 +1,1 @@
+"""The strategy lab: runs untrusted strategies on real and on synthetic prices."""

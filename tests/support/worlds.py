@@ -95,6 +95,7 @@ class _World:
         for filer, symbol in enumerate(NAMES, 1):
             self.filings(symbol, str(filer))
             self.snapshots(symbol)
+            self.documents(symbol, str(filer))
             self.posts(symbol)
         self.headlines("")
         self.economy()
@@ -172,12 +173,30 @@ class _World:
                 accession = f"{filing.accession}-{dice.randrange(10**6)}"
                 self.out.filings.append(filing._replace(filer=filer, accession=accession))
 
+    def documents(self, symbol, filer):
+        for moment in self.moments():
+            if not (self.exists(symbol, moment) and (dice := self.dice(moment, filer, "filed"))):
+                continue
+            size = {"shares": dice.randrange(1, 10**5), "value": dice.randrange(1, 10**7)}
+            trade = {"date": str(self.today - timedelta(9)), "kind": "purchase", **size}
+            payloads = {
+                records.INSIDER_FILING: {"insider": "A", "role": "Director", "trades": [trade]},
+                records.FUND_POSITION: {"security": "COM", **size},
+                records.ANNUAL_REPORT: _varied(_company()[2][records.PRODUCTS], dice),
+            }
+            self.out.snapshots += [
+                records.Snapshot(filer, f"{family}:{dice.random()}", moment, payload)
+                for family, payload in payloads.items()
+            ]
+
     def snapshots(self, symbol):
         for moment in self.moments():
             if not (self.exists(symbol, moment) and (dice := self.dice(moment, symbol, "seen"))):
                 continue
             payloads = {kind: _varied(payload, dice) for kind, payload in _company()[2].items()}
             payloads[records.PROFILE]["description"] = f"Sells anvils of mark {dice.random()}."
+            if symbol == TRADED:  # whose products must come from its annual reports
+                del payloads[records.PRODUCTS]
             if symbol != ADJUSTED:  # whose price must come from its bars
                 price = round(dice.uniform(90, 110), 2)
                 payloads[records.QUOTE] = {"price": price, "time": moment.isoformat()}

@@ -11,6 +11,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!Inc)(?<!Corp)[.!?][”\"]?(?= [A-Z“\"])")
 _CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2}")
 
 
@@ -44,3 +45,9 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int = 500) -> str:
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def first_sentences(text: str, limit: int) -> str:
+    """As many whole sentences as fit."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text[: limit + 2])]
+    return one_line(text[: ends[-1]] if ends and len(text) > limit else text, limit)

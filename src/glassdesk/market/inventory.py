@@ -48,8 +48,8 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
     news, snapshots, nothing = tables.articles, tables.snapshots, literal("")
     lists = tables.index_lists
     kind = snapshots.c.kind
-    families = [(kind.startswith(f"{name}:"), name) for name in DOCUMENT_FAMILIES]
-    family = case(*families, else_=kind)
+    families = [(kind.startswith(f"{name}:"), f"{name}s") for name in DOCUMENT_FAMILIES]
+    plural = case(*families, (kind.endswith("s"), kind), else_=kind + "s")
     bars = tables.bars.join(tables.price_series)
     basis = series.timeframe + " bars, " + series.basis
     return [
@@ -58,7 +58,7 @@ def _parts() -> list[tuple[FromClause, _Column, _Column, _Column, _Column]]:
         (facts, facts.c.filer, literal("financial facts"), nothing, facts.c.filed),
         (filings, filings.c.filer, literal("filings"), nothing, filings.c.filed),
         (news, news.c.symbol, literal("headlines"), nothing, news.c.known_at),
-        (snapshots, snapshots.c.symbol, family + "s", nothing, snapshots.c.known_at),
+        (snapshots, snapshots.c.symbol, plural, nothing, snapshots.c.known_at),
         (lists, lists.c.symbol, literal("member lists"), nothing, lists.c.since),
         (macro, macro.c.series_id, literal("macro series"), nothing, macro.c.period),
     ]

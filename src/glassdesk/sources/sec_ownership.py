@@ -59,7 +59,7 @@ class Position(NamedTuple):
 class Holdings(NamedTuple):
     positions: list[Position]
     in_thousands: bool  # as the table gave its values
-    other_rows: int  # options and debt
+    other_rows: list[str]  # the issuers of options and debt
 
 
 def digest(content: Any) -> str:
@@ -135,11 +135,11 @@ def parse_13f(text: str, source: str) -> Holdings:
     """Rows of one security are added up: a manager lists it once for each sub-manager."""
     rows = list(parse_xml(text, source).iter("{*}infoTable"))
     held: dict[str, Position] = {}
-    other_rows = 0
+    other_rows = []
     with expecting("a 13F information table", source):
         for row in rows:
             if field(row, "putCall") or field(row, "shrsOrPrnAmt/sshPrnamtType") != "SH":
-                other_rows += 1
+                other_rows.append(one_line(field(row, "nameOfIssuer"), 150))
                 continue
             cusip = field(row, "cusip").upper()
             names = (one_line(field(row, tag), 150) for tag in ("nameOfIssuer", "titleOfClass"))

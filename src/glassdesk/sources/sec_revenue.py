@@ -110,7 +110,8 @@ def _nested(facts: Sequence[Tagged]) -> list[_Line]:
     """A line that equals the sum of its neighbours is their subtotal, and must not count twice."""
     lines = [_Line(fact) for fact in facts]
     while found := next(_subtotals(lines), None):
-        parent, parent.parts = found
+        parent, parts = found
+        parent.parts = parts
         lines = [line for line in lines if not any(line is part for part in parent.parts)]
     return lines
 

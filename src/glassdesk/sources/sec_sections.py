@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from glassdesk.core.text import one_line
+from glassdesk.core.text import first_sentences, one_line
 from glassdesk.sources.sec_markup import Element, text_of
 
 MOST_RISKS = 60
@@ -13,7 +13,6 @@ _BLOCKS = frozenset("div p li h1 h2 h3 h4 h5 h6".split())
 _ITEM = re.compile(r"(?:part i+\W*)?items?\s*(\d{1,2}[a-c]?)\b(?!,)", re.IGNORECASE)
 _PAGE_FURNITURE = re.compile(r"\d{1,3}|table of contents|.{0,60}form 10-k\W*\d*", re.IGNORECASE)
 _EMPHASIS = re.compile(r"font-weight:\s*(bold|[6-9]00)|font-style:\s*italic")
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!Inc)(?<!Corp)[.!?][”\"]?(?= [A-Z“\"])")
 _ABOUT_THE_REPORT = re.compile(
     r"forward-looking|this (annual report|form 10-k|report)|following risk", re.IGNORECASE
 )
@@ -125,10 +124,4 @@ def _is_prose(block: Block) -> bool:
 def _up_to_heading(blocks: Iterable[Block], limit: int) -> str:
     section = takewhile(lambda block: not block.is_heading, blocks)
     whole = [block.text for block in section if _is_prose(block) and block.text[-1] != ":"]
-    return _sentences(" ".join(text for text in whole if text[0] != "•"), limit)
-
-
-def _sentences(text: str, limit: int) -> str:
-    """As many whole sentences as fit."""
-    ends = [match.end() for match in _SENTENCE_END.finditer(text[: limit + 2])]
-    return one_line(text[: ends[-1]] if ends and len(text) > limit else text, limit)
+    return first_sentences(" ".join(text for text in whole if text[0] != "•"), limit)

@@ -40,5 +40,5 @@ def test_filings_are_put_in_words(store):
 def test_holders_and_products_are_missing_until_stored(store):
     view = view_of(store, snapshots=[Snapshot("ABC", HOLDERS, LATER, {"insider_ownership": 0.1})])
     for fact in (shareholders(view, "ABC") | products(view, "ABC")).values():
-        assert "is connected yet" in fact.reason
+        assert "ABC as of 2025-06-02" in fact.reason or "No Form 4" in fact.reason
     assert shareholders(view_of(store, "2025-07-02"), "ABC")["insider_ownership"].value == 0.1

@@ -78,6 +78,7 @@ sentiment: sentiment, tone, 情绪, 情感, 舆情
 headline: headline, article, stories, 新闻, 报道, 标题
 employees: employee, staff, headcount, workforce, 员工, 雇员
 holders: institution, institutional, ownership, stake, holder, owns, 持股, 持有
+holders: share change, portfolio weight, 持仓变动, 组合权重
 insider: insider, 内部人, 高管
 short: short interest, short ratio, 空头头寸, 卖空, 做空
 share: market share, product share, 市场份额, 市占率, 份额

@@ -19,7 +19,7 @@ from glassdesk.market.baskets.snapshots import all_missing, facts_from, known_fa
 from glassdesk.market.known import KnownSnapshot
 from glassdesk.market.view import MarketView
 
-REPORT_LIFE_DAYS = 550  # by then the next one is half a year overdue
+REPORT_LIFE_DAYS = 730  # a report serves until the one after the next is due
 MOST_RISKS = 10
 _UNITS = {"products": LIST, "largest_product_share": RATIO}
 _FURTHER_UNITS = {
@@ -27,10 +27,11 @@ _FURTHER_UNITS = {
     **dict.fromkeys(("segment_note", "competition"), TEXT),
 }
 _BEARS_ON_PRODUCTS = re.compile(
-    r"compet|depend|suppl[iy]|manufactur|customer|demand|export|tariff|trade and|concentrat"
+    r"compet|depend|suppl[iy]|manufactur|customer|demand|export|tariff|restrictions on|disputes|concentrat"
     r"|limited number|significant (?:amount|part|portion)|outside of the u",
     re.IGNORECASE,
 )
+_ON_REPUTATION = re.compile(r"sustainability|social and governance|\bESG\b")
 
 
 def products(view: MarketView, symbol: str) -> Basket:
@@ -73,4 +74,6 @@ def _newest_stored(view: MarketView, symbol: str) -> KnownSnapshot | None:
 
 
 def _weight(heading: str) -> int:
+    if _ON_REPUTATION.search(heading):  # it names customers and suppliers only in passing
+        return 0
     return len({word.lower() for word in _BEARS_ON_PRODUCTS.findall(heading)})

@@ -2,7 +2,8 @@
 
 A "holders" snapshot may have a `period_end` (ISO 8601) and:
 - top_holders: [{name, shares, ownership, share_change}]; the last two are fractions.
-- institutional_ownership, insider_ownership, holder_count, holder_count_change.
+- institutional_ownership, insider_ownership, top_ten_ownership.
+- holder_count and holder_count_change, as of holder_count_date.
 - insider_trades: [{insider, role, date, kind, shares, value}], as a Form 4's trades are.
 """
 
@@ -23,7 +24,7 @@ from glassdesk.market.view import MarketView
 WINDOW_DAYS = 180
 MOST_FETCHED, MOST_TRADES, MOST_POSITIONS = 20, 10, 10
 _UNITS = {"top_holders": LIST, "institutional_ownership": RATIO, "insider_ownership": RATIO}
-_FURTHER_UNITS = {"holder_count": COUNT, "holder_count_change": RATIO}
+_COUNT_UNITS = {"holder_count": COUNT, "holder_count_change": RATIO}
 _TOTALS = {
     "purchase": "insider_purchases",
     "sale": "insider_sales",
@@ -39,12 +40,21 @@ def shareholders(view: MarketView, symbol: str) -> Basket:
     failure = view.refresh(Need.HOLDERS, symbol)
     found = view.snapshot(symbol, HOLDERS)
     if found:
-        basket = facts_from(found, _UNITS) | known_facts_from(found, _FURTHER_UNITS)
+        basket = _holdings(found)
     else:
         basket = all_missing(_UNITS, _why_no_holders(view, symbol, failure))
     if market_of(symbol) is US:
         basket |= _insiders(view, symbol, found) | _fund_positions(view, symbol)
     return basket
+
+
+def _holdings(found: KnownSnapshot) -> Basket:
+    counted = found.payload | {"period_end": found.payload.get("holder_count_date")}
+    return (
+        facts_from(found, _UNITS)
+        | known_facts_from(found, {"top_ten_ownership": RATIO})
+        | known_facts_from(found._replace(payload=counted), _COUNT_UNITS)
+    )
 
 
 def _why_no_holders(view: MarketView, symbol: str, failure: str | None) -> str:

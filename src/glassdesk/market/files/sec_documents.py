@@ -139,4 +139,5 @@ def _listed(
     if filer is None or period is None:
         return None
     query = select(func.max(filings.c.filed)).filter_by(filer=filer, form=form, period_end=period)
-    return connection.scalar(query)
+    filed: date | None = connection.scalar(query)
+    return filed

@@ -20,6 +20,13 @@ _NOT_COMMON = re.compile(
     r"\b(PFD|PREF\w*|DEP|WTS?|W EXP|WARRANTS?|RTS?|RIGHTS?|UNITS?|NOTES?|ETF|ETN)\b", re.IGNORECASE
 )
 _CLASS = re.compile(r"\b(?:CL|CLASS|SER)\.? ([A-Z])\b", re.IGNORECASE)
+_ABBREVIATIONS = dict(
+    pair.split("=")
+    for pair in """AMER=AMERICA BK=BANK ELEC=ELECTRIC FINL=FINANCIAL GRP=GROUP HLDGS=HOLDINGS
+    INDS=INDUSTRIES INSTRS=INSTRUMENTS INTL=INTERNATIONAL LABS=LABORATORIES MACHS=MACHINES
+    MATLS=MATERIALS MGMT=MANAGEMENT MTR=MOTOR MTRS=MOTORS NATL=NATIONAL PAC=PACIFIC PETE=PETROLEUM
+    PPTYS=PROPERTIES PWR=POWER SVCS=SERVICES SYS=SYSTEMS WHSL=WHOLESALE""".split()
+)
 
 
 def holds_table(text: str) -> bool:
@@ -37,8 +44,8 @@ def read_table(text: str, reading: Reading) -> None:
     known_at = reading.options.known_at.now()
     unit = "thousands of dollars" if held.in_thousands else "dollars"
     reading.note(f"Its values are read as {unit}, going by the share prices that they imply.")
-    for _ in range(held.other_rows):
-        reading.skip("an option or debt", "")
+    for issuer in held.other_rows:
+        reading.skip("an option or debt", issuer)
     reading.finish = lambda connection: _match(connection, held.positions, known_at, reading)
 
 
@@ -48,7 +55,7 @@ def _match(
     directory = Directory(connection, lambda _: known_at)
     symbols = {}
     for position in positions:
-        listed = directory.named([name_key(_STATE_MARK.sub("", position.issuer))])
+        listed = directory.named(_name_keys(position.issuer))
         symbols[position] = _symbol(position, [entry for entry in listed if entry.filer])
     uses = Counter(symbols.values())
     kind, total = f"{FUND_POSITION}:{digest(positions)}", sum(one.value for one in positions)
@@ -68,6 +75,12 @@ def _match(
             f"{reading.name}: None of its issuers is listed in the store. Import the SEC's "
             "company_tickers.json with it. Nothing was stored."
         )
+
+
+def _name_keys(issuer: str) -> set[str]:
+    written = _STATE_MARK.sub("", issuer).upper()
+    in_full = " ".join(_ABBREVIATIONS.get(word, word) for word in written.split())
+    return {name_key(written), name_key(in_full)}
 
 
 def _symbol(position: Position, listed: Sequence[Entry]) -> str | None:

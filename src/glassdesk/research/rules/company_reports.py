@@ -1,4 +1,4 @@
-"""The parts of the shareholder and product reports that list holders, trades and revenue."""
+"""The parts of the reports that tell of the business, its holders, their trades and its revenue."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import RATIO, SHARES
 from glassdesk.core.formatting import format_value
+from glassdesk.core.text import first_sentences
 from glassdesk.research.rules.pen import Pen
 from glassdesk.research.wording.plans import bullets, paragraphs
 
@@ -13,6 +14,20 @@ MOST_LISTED, MOST_LINES, MOST_RISKS = 5, 8, 4
 _INSIDER_TOTALS = ("purchases", "sales", "planned_sales", "tax_sales")
 
 Entry = Mapping[str, Any]
+
+
+def description(pen: Pen) -> str:
+    found = _known(pen, "profile.description")
+    return "".join(f"{first_sentences(item.value, 600)} [{item.id}]" for item in found)
+
+
+def filings(pen: Pen) -> str:
+    lines = bullets(
+        f"{one.value} [{one.id}]" for one in _known(pen, "profile.filing")[:MOST_LISTED]
+    )
+    for english, translated in pen.say.table("filings").items():
+        lines = lines.replace(english, translated)
+    return lines
 
 
 def holders(pen: Pen) -> str:
@@ -31,15 +46,17 @@ def insider_trading(pen: Pen) -> str:
     kinds = {item.value["kind"] for item in trades}  # purchases and sales are listed first
     reading = "bought" if "purchase" in kinds else "sold" if "sale" in kinds else "routine"
     told_apart = pen.dossier.select(["shareholders.insider_planned_sales"])
+    totals = [pen.dossier.metric(f"shareholders.insider_{name}") for name in _INSIDER_TOTALS]
+    telling = [item for item in trades if item.value["kind"] != "other"] or trades
     return paragraphs(
         pen.say("company.insiders", day=trades[0].period_end),
         pen.say.sentences(
             pen.say(f"company.{reading}"),
             pen.say("company.only_forms_read" if told_apart else "company.sales_mixed"),
         ),
-        pen.figures(*(f"shareholders.insider_{name}" for name in _INSIDER_TOTALS)),
+        pen.figures(*(total.name for total in totals if total and total.value)),
         pen.say("company.largest_trades"),
-        bullets(_trade(pen, item.value, f"[{item.id}]") for item in trades[:MOST_LISTED]),
+        bullets(_trade(pen, item.value, f"[{item.id}]") for item in telling[:MOST_LISTED]),
     )
 
 

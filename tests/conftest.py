@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,6 +31,7 @@ def no_user_settings():
         for name in filter(USER_SETTING.search, list(os.environ)):
             patch.delenv(name)
         patch.setenv("GLASSDESK_OFFLINE", "true")
+        patch.setitem(sys.modules, "akshare", None)  # its hosts cannot be redirected
         yield
 
 

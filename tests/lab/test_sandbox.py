@@ -10,7 +10,7 @@ from tests.support.lab import BAR, CANDLE, bars_of, signals_of, walk
 
 NAMES = ["data", "c0", "c1", "c3", "dates", "at", "said", "space", "between", "i", "step", "closes"]
 # Each strategy feeds all that it can reach to `note`, and its signals follow from that.
-NOTE = f"""
+NOTE = """
 import random, time
 seen = [0]
 def note(*things):

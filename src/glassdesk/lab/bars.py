@@ -46,6 +46,7 @@ class Bars:
     name: str = ""
     source: str = ""
     notes: list[str] = field(default_factory=list)
+    fictional: bool = False
 
     def __len__(self) -> int:
         return len(self.close)
@@ -126,6 +127,7 @@ def read_bars(
         view.instrument(history.symbol).name or "",
         history.source,
         _notes(history, days),
+        view.fictional,
     )
 
 

@@ -32,7 +32,7 @@ def backtest_chart(bars: Bars, account: Account, held: Account) -> bytes:
             3, sharex=True, height_ratios=(5, 4, 2), gridspec_kw=margins
         )
         start, end = bars.labels([0, -1])
-        _title(figure, f"{bars.symbol}, {start} to {end}")
+        _title(figure, f"{bars.symbol}{' (fictional)' * bars.fictional}, {start} to {end}")
         for each, name, colour in ((held, "Buy and hold", _GREY), (account, "Strategy", _BLUE)):
             label = f"{name} {each.equity[-1] / each.equity[0] - 1:+.1%}"
             equity.plot(bars.times, each.equity, color=colour, linewidth=1.5, label=label)
@@ -76,7 +76,7 @@ def _plain_scales(axes: Axes, last_bar: int) -> None:
     axes.set_axis_off()
     axes.set_xlim(0, last_bar)
     low, high = axes.get_ylim()
-    spaced = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values
+    spaced = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values
     levels = [level for level in spaced(low, high) if low <= level <= high]
     axes.hlines(levels, 0, last_bar, _GRID, linewidth=0.8, zorder=0)
     for level in levels:

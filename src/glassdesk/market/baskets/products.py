@@ -27,8 +27,8 @@ _FURTHER_UNITS = {
     **dict.fromkeys(("segment_note", "competition"), TEXT),
 }
 _BEARS_ON_PRODUCTS = re.compile(
-    r"compet|depend|suppl[iy]|manufactur|customer|demand|export|tariff|restrictions on|disputes|concentrat"
-    r"|limited number|significant (?:amount|part|portion)|outside of the u",
+    r"compet|depend|suppl[iy]|manufactur|customer|demand|export|tariff|restrictions on"
+    r"|disputes|concentrat|limited number|significant (?:amount|part|portion)|outside of the u",
     re.IGNORECASE,
 )
 _ON_REPUTATION = re.compile(r"sustainability|social and governance|\bESG\b")

@@ -16,8 +16,7 @@ from glassdesk.sources import alphavantage_payloads as payloads
 from glassdesk.sources import us_bars
 from glassdesk.sources.headlines import dated_batch, news_window
 from glassdesk.sources.http import Limits
-from glassdesk.sources.keyed import KeyedVendor
-from glassdesk.sources.network import Network
+from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.shapes import expecting, listed, positive
 
 LIMITS = Limits(interval=1.1, max_bytes=32_000_000)
@@ -34,20 +33,12 @@ class _PremiumOnly(MarketDataError):
     pass
 
 
-class AlphaVantage:
+class AlphaVantage(OneKeySource):
     name = "Alpha Vantage"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        key: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{(base_url or 'https://www.alphavantage.co').removesuffix('/query')}/query"
-        keys = {"ALPHAVANTAGE_API_KEY": key}
-        self._vendor = KeyedVendor(self.name, "ALPHAVANTAGE_BASE_URL", network, limits, keys)
-        self._free_key = False
+    host, prefix = "https://www.alphavantage.co", "/query"
+    url_setting, key_setting = "ALPHAVANTAGE_BASE_URL", "ALPHAVANTAGE_API_KEY"
+    limits = LIMITS
+    _free_key = False  # until the vendor has said so
 
     def offers(self, request: Request) -> bool:
         if request.need is Need.NEWS and (not request.key or market_of(request.key) is CRYPTO):
@@ -135,7 +126,7 @@ class AlphaVantage:
 
     def _ask(self, function: str, query: Query, what: str) -> Any:
         vendor = self._vendor
-        (key,) = vendor.keys()
+        key = self._key()
         reply = vendor.get(self._url, {"function": function, **query, "apikey": key})
         document = vendor.read(reply, what)
         if document == {}:

@@ -9,27 +9,18 @@ from glassdesk.core.records import MENTIONS, SOCIAL_DAYS, Article, Batch, Snapsh
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.sources.headlines import dated_batch, headline, news_window, within_reach
 from glassdesk.sources.http import Limits
-from glassdesk.sources.keyed import KeyedVendor
-from glassdesk.sources.network import Network
+from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.shapes import expecting, finite, listed
 from glassdesk.sources.us_bars import is_us_stock
 
 LIMITS = Limits(interval=1.0, max_bytes=16_000_000)
 
 
-class Finnhub:
+class Finnhub(OneKeySource):
     name = "Finnhub"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        key: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{(base_url or 'https://finnhub.io').removesuffix('/api/v1')}/api/v1"
-        keys = {"FINNHUB_API_KEY": key}
-        self._vendor = KeyedVendor(self.name, "FINNHUB_BASE_URL", network, limits, keys)
+    host, prefix = "https://finnhub.io", "/api/v1"
+    url_setting, key_setting = "FINNHUB_BASE_URL", "FINNHUB_API_KEY"
+    limits = LIMITS
 
     def offers(self, request: Request) -> bool:
         if request.need is Need.NEWS and not request.key:
@@ -63,7 +54,7 @@ class Finnhub:
 
     def _get(self, path: str, query: dict[str, str], what: str) -> Any:
         vendor = self._vendor
-        (key,) = vendor.keys()
+        key = self._key()
         reply = vendor.get(f"{self._url}/{path}", query | {"token": key})
         document = vendor.read(reply, what)
         if isinstance(document, dict) and "error" in document:

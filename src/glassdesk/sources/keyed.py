@@ -77,3 +77,30 @@ class KeyedVendor(Vendor):
             if value and len(value) >= 12:
                 content = content.replace(value.encode(), MASK.encode())
         return content
+
+
+class OneKeySource:
+    """The part that all sources with one host and one key share."""
+
+    name: str
+    host: str
+    prefix = ""  # of every path. A base URL may be given with it or without
+    url_setting: str
+    key_setting: str
+    limits: Limits
+
+    def __init__(
+        self,
+        network: Network,
+        base_url: str | None = None,
+        key: str | None = None,
+        limits: Limits | None = None,
+    ) -> None:
+        self._url = (base_url or self.host).removesuffix(self.prefix) + self.prefix
+        keys = {self.key_setting: key}
+        self._vendor = KeyedVendor(
+            self.name, self.url_setting, network, limits or self.limits, keys
+        )
+
+    def _key(self) -> str:
+        return self._vendor.keys()[0]

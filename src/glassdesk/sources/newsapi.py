@@ -9,27 +9,18 @@ from glassdesk.core.records import Article, Batch
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.sources.headlines import dated_batch, headline, iso_time, news_window, search_name
 from glassdesk.sources.http import Limits
-from glassdesk.sources.keyed import KeyedVendor
-from glassdesk.sources.network import Network
+from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.shapes import expecting, listed
 
 LIMITS = Limits(interval=1.0, max_bytes=8_000_000)
 HEADLINES = 100  # one page, which is all that a free key gets
 
 
-class NewsApi:
+class NewsApi(OneKeySource):
     name = "NewsAPI"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        key: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{(base_url or 'https://newsapi.org').removesuffix('/v2')}/v2/everything"
-        keys = {"NEWSAPI_KEY": key}
-        self._vendor = KeyedVendor(self.name, "NEWSAPI_BASE_URL", network, limits, keys)
+    host, prefix = "https://newsapi.org", "/v2"
+    url_setting, key_setting = "NEWSAPI_BASE_URL", "NEWSAPI_KEY"
+    limits = LIMITS
 
     def offers(self, request: Request) -> bool:
         return request.need is Need.NEWS
@@ -39,8 +30,8 @@ class NewsApi:
 
     def fetch(self, request: Request) -> Batch:
         vendor, symbol = self._vendor, request.key
-        (key,) = vendor.keys()
-        reply = vendor.get(self._url, _query(request), {"Authorization": key})
+        key = self._key()
+        reply = vendor.get(f"{self._url}/everything", _query(request), {"Authorization": key})
         document = vendor.read(reply, "headlines")
         with expecting("headlines", f"The reply of {self.name}"):
             if document["status"] != "ok":

@@ -9,58 +9,40 @@ from glassdesk.core.sourcing import Need, Request
 from glassdesk.core.text import one_line
 from glassdesk.sources.headlines import lookup_batch, plain, web_link
 from glassdesk.sources.http import Limits
-from glassdesk.sources.keyed import KeyedVendor
-from glassdesk.sources.network import Network
+from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.shapes import expecting, listed
 
 LIMITS = Limits(interval=0.6, read_timeout=30, max_bytes=8_000_000)
 RESULTS = 8
 
 
-class Tavily:
+class Tavily(OneKeySource):
     name = "Tavily"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        key: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{base_url or 'https://api.tavily.com'}/search"
-        keys = {"TAVILY_API_KEY": key}
-        self._vendor = KeyedVendor(self.name, "TAVILY_BASE_URL", network, limits, keys)
+    host, prefix = "https://api.tavily.com", "/search"
+    url_setting, key_setting = "TAVILY_BASE_URL", "TAVILY_API_KEY"
+    limits = LIMITS
 
     def offers(self, request: Request) -> bool:
         return request.need is Need.SEARCH
 
     def fetch(self, request: Request) -> Batch:
-        (key,) = self._vendor.keys()
+        key = self._key()
         body = {"query": request.key[:400], "max_results": RESULTS}
         reply = self._vendor.post(self._url, json=body, headers={"Authorization": f"Bearer {key}"})
         return _results(self.name, request, self._vendor.read(reply, "search"), "results")
 
 
-class Jina:
+class Jina(OneKeySource):
     name = "Jina"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        key: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{base_url or 'https://s.jina.ai'}/"
-        self._vendor = KeyedVendor(
-            self.name, "JINA_BASE_URL", network, limits, {"JINA_API_KEY": key}
-        )
+    host, prefix = "https://s.jina.ai", "/"
+    url_setting, key_setting = "JINA_BASE_URL", "JINA_API_KEY"
+    limits = LIMITS
 
     def offers(self, request: Request) -> bool:
         return request.need is Need.SEARCH
 
     def fetch(self, request: Request) -> Batch:
-        (key,) = self._vendor.keys()
+        key = self._key()
         headers = {
             "Authorization": f"Bearer {key}",
             "Accept": "application/json",

@@ -9,8 +9,7 @@ from glassdesk.core.sourcing import Need, Request
 from glassdesk.core.symbols import market_of
 from glassdesk.sources.headlines import iso_time, search_name
 from glassdesk.sources.http import Limits, Reply
-from glassdesk.sources.keyed import KeyedVendor
-from glassdesk.sources.network import Network
+from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.posts import Post, posts_batch
 from glassdesk.sources.shapes import expecting, listed
 
@@ -18,20 +17,11 @@ LIMITS = Limits(interval=2.0, max_bytes=4_000_000)
 POSTS = 50
 
 
-class X:
+class X(OneKeySource):
     name = "X"
-
-    def __init__(
-        self,
-        network: Network,
-        base_url: str | None = None,
-        token: str | None = None,
-        limits: Limits = LIMITS,
-    ) -> None:
-        self._url = f"{(base_url or 'https://api.x.com').removesuffix('/2')}/2/tweets/search/recent"
-        self._vendor = KeyedVendor(
-            self.name, "X_BASE_URL", network, limits, {"X_BEARER_TOKEN": token}
-        )
+    host, prefix = "https://api.x.com", "/2"
+    url_setting, key_setting = "X_BASE_URL", "X_BEARER_TOKEN"
+    limits = LIMITS
 
     def offers(self, request: Request) -> bool:
         return request.need is Need.SOCIAL
@@ -50,13 +40,15 @@ class X:
             return posts_batch(self.name, X_POSTS, request.key, map(_post, items))
 
     def _search(self, request: Request, fields: str) -> Reply:
-        (token,) = self._vendor.keys()
+        token = self._key()
         query = {
             "query": f"{_subject(request)} -is:retweet",
             "max_results": str(POSTS),
             fields: "created_at,author_id",
         }
-        return self._vendor.get(self._url, query, {"Authorization": f"Bearer {token}"})
+        return self._vendor.get(
+            f"{self._url}/tweets/search/recent", query, {"Authorization": f"Bearer {token}"}
+        )
 
 
 def _subject(request: Request) -> str:

@@ -117,6 +117,8 @@ def test_filings_find_their_filer_first(command, vendors):
     view = command()("2025-06-02")
     assert view.filings("AAPL", ["10-K"])[0].filed == date(2024, 11, 1)
     with pytest.raises(MarketDataError, match="lists no filer"):
+        view.filings("ZZZZ")
+    with pytest.raises(MarketDataError, match="No live source"):
         view.filings("0700.HK")
 
 

@@ -93,7 +93,7 @@ def test_demo_is_labelled_and_stays_out_of_the_real_store(demo_market, model):
     assert "Fictional" in result.stdout
     assert model.requests == []
     assert data_of("runs", "list")["runs"] == []
-    assert len(data_of("--demo", "runs", "list")["runs"]) == 1
+    assert [r["kind"] for r in data_of("--demo", "runs", "list")["runs"]] == ["analysis", "contest"]
 
 
 def test_both_languages_have_every_phrase():

@@ -20,7 +20,7 @@ from glassdesk.research.rules.player import play_by_rules
 from glassdesk.research.vetting import vet
 from glassdesk.research.wording import plans
 from glassdesk.store.journal import Steps
-from glassdesk.tools.catalogue import CATALOGUE, select_tools
+from glassdesk.tools.catalogue import select_tools
 from glassdesk.tools.definition import ToolContext
 
 
@@ -44,7 +44,8 @@ class Cast:
             self._closing.push_async_exit(self._runner)
 
     async def __aenter__(self) -> Self:
-        outside = connect_outside(self._servers, reserved=CATALOGUE)
+        groups = {group for name in self._request.roles for group in role(name).tool_groups}
+        outside = connect_outside(self._servers, [tool.name for tool in select_tools(groups)])
         self._outside = await self._closing.enter_async_context(outside)
         return self
 

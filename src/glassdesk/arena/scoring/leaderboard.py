@@ -181,7 +181,8 @@ def _repeats(runs: Sequence[Play], figures: list[Row], board: Board) -> Row:
 def _training_note(play: Play, seen: int, count: int) -> str | None:
     cutoff = play.training_cutoff
     if cutoff is None:
-        if play.kind == "baseline":
+        by_rules = play.kind == "desk" and not play.model_calls
+        if play.kind == "baseline" or by_rules:
             return None
         return "Training cutoff unknown: a model may remember these prices."
     if not seen:

@@ -128,6 +128,11 @@ def stress(folder, **settings):
     )
 
 
+def tested(bars):
+    """The limit is on wall time, which a busy machine stretches."""
+    return backtest(SOURCE, bars, time_limit=120).answer(brief=True)
+
+
 def speed(targets, folder):
     bars, more = random_walk(100_000), random_walk(1_000_000)
     plain = stress(folder, recommend=False)
@@ -140,11 +145,13 @@ def speed(targets, folder):
     targets.at_most("  with recommendations, to without", tuned / without, 4, "x")
     (larger,) = best_of(stress(folder, recommend=False, scenarios=2000), rounds=1)
     targets.at_most("  ten times the scenarios", larger / without, 12, "x")
-    ours, theirs = best_of(lambda: backtest(SOURCE, bars).answer(brief=True), peer(bars))
+    ours, theirs = best_of(lambda: tested(bars), peer(bars))
     targets.note("backtest of 100,000 bars", ours, " s")
     targets.at_least("  as fast as backtesting.py", theirs / ours, 3, "x")
-    (larger,) = best_of(lambda: backtest(SOURCE, more).answer(brief=True), rounds=2)
-    targets.at_most("  ten times the bars", larger / ours, 12, "x")
+    small, large = best_of(
+        lambda: [tested(bars) for _ in range(10)], lambda: tested(more), rounds=2
+    )
+    targets.at_most("  ten times the bars", large / (small / 10), 12, "x")
 
 
 def print_peak(kind, size):
@@ -164,7 +171,7 @@ def print_peak(kind, size):
 
     Sandbox.__exit__ = measured
     if kind == "backtest":
-        backtest(SOURCE, random_walk(size))
+        tested(random_walk(size))
     else:
         stress_test(SOURCE, StressConfig(scenarios=size // 500, recommend=False))
     print(peak() - before + max(workers))

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.records import Basis, Batch
+
+if TYPE_CHECKING:  # the command line imports this module for its options
+    from sqlalchemy import Connection
 
 _EXAMPLES = 3
 
@@ -92,7 +94,7 @@ class Reading:
     renamed: str | None = None  # the symbol or series in the content, if a flag overruled it
     filer: tuple[str, str | None] | None = None  # a CIK and name still in need of a symbol
     ticker: str | None = None  # the filer's symbol, if the content gives one
-    finish: Callable[[Connection], None] | None = None  # what needs stored listings or filings
+    finish: Callable[["Connection"], None] | None = None  # what needs stored listings or filings
 
     def note(self, text: str) -> None:
         if text not in self.batch.notes:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from glassdesk.core.markets import US
-from glassdesk.core.records import Dividend, IndexList, Split
+from glassdesk.core.records import Basis, Dividend, IndexList, Split
 from glassdesk.market.universe import NASDAQ_100
 from tests.support.cli import data_of, run
 from tests.support.contests import (
@@ -116,6 +116,38 @@ def test_a_split_and_a_dividend_reach_the_holder(store, model):
     assert result["left_out"] == ["BBB"]
     assert not any("jump" in warning for warning in result["warnings"])
     assert row_of(play())["final_value"] == 9000 + 40 * 26
+
+
+def test_a_dividend_that_the_prices_hold_is_not_paid_again(store, model):
+    dividends = [Dividend("AAA", DAYS[2], 5)]
+    add_prices(store, {"AAA": bars([100] * 5)}, basis=Basis.ADJUSTED, dividends=dividends)
+    model.script = Trader({"2025-10-14": [buy("AAA", 10)]})
+
+    result = play(costs={"commission": 0, "slippage": 0})
+
+    assert row_of(result)["final_value"] == 10_000 + 10 * (101 - 100)
+    assert any("AAA are adjusted for dividends" in warning for warning in result["warnings"])
+
+
+def test_the_ledgers_of_repeats_are_scored_as_one_contestant(market, model):
+    amounts = iter([10, 30])
+    model.script = lambda body: (
+        tool_calls(buy("AAA", next(amounts)), ("finish_day", {}))
+        if label_of(body) == "2025-10-14"
+        else "Holding."
+    )
+    play(repeats=2)
+    with Path("logs/one-run2/position/position.jsonl").open("a", encoding="utf-8") as file:
+        file.write("cut short")
+
+    (row,) = data_of("arena", "score", "logs")["leaderboard"]
+
+    assert (row["name"], row["repeats"]["count"]) == ("one", 2)
+    assert row["final_value"] == 10_000 + 20 * (109 - 102)
+    assert row["after_costs"]["costs"] == pytest.approx(20 * 102 * 0.001, rel=1e-3)
+    assert "Line 6 of run 2: Skipped" in run("arena", "score", "logs").stdout
+    Path("logs/one-run2/.glassdesk-run").unlink()  # as in folders made elsewhere
+    assert len(data_of("arena", "score", "logs")["leaderboard"]) == 2
 
 
 def test_a_split_that_is_not_on_record_is_pointed_out(store, model):

@@ -20,8 +20,8 @@ def bars(opens, days=DAYS, volume=1e6):
     return [Bar(day, p, p + 2, p - 1, p + 1, volume) for day, p in pairs if p is not None]
 
 
-def add_prices(store, series, timeframe="1d", **records):
-    prices = [PriceSeries(symbol, each, Basis.TRADED, timeframe) for symbol, each in series.items()]
+def add_prices(store, series, timeframe="1d", basis=Basis.TRADED, **records):
+    prices = [PriceSeries(symbol, each, basis, timeframe) for symbol, each in series.items()]
     ingest(store, [Batch("a test", prices=prices, **records)], Policy(basis_stated=True))
 
 

@@ -305,12 +305,21 @@ class Config(_Section):
         }
         warnings = []
         for prefix, section in sections.items():
-            for key in section.model_extra or ():
-                known = get_close_matches(key, type(section).model_fields, 1, 0.8)
-                if known:  # a misspelt `max_cost` would spend without a limit
-                    raise wrong(prefix + one_line(key, 60), f"did you mean {known[0]}?")
-                warnings.append(f"The config's {prefix}{one_line(key, 60)} is not used.")
+            refuse_stray_keys(section, prefix)
+            unused = (one_line(key, 60) for key in section.model_extra or ())
+            warnings += [f"The config's {prefix}{key} is not used." for key in unused]
         return warnings
+
+
+def refuse_stray_keys(section: BaseModel, prefix: str) -> None:
+    """A misspelt `enabled` or a misplaced `max_cost` would spend what was not meant to be."""
+    homes = {"agent_config": AgentConfig, "log_config": LogConfig, "the top level": Config}
+    for key in section.model_extra or ():
+        field = prefix + one_line(key, 60)
+        if home := next((name for name, kind in homes.items() if key in kind.model_fields), None):
+            raise wrong(field, f"move it to {home}.")
+        if known := get_close_matches(key, type(section).model_fields, 1, 0.8):
+            raise wrong(field, f"did you mean {known[0]}?")
 
 
 def folder_name(signature: str, repeat: int) -> str:

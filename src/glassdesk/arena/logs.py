@@ -32,7 +32,7 @@ def check_folders(root: Path, names: Iterable[Name], is_running: Callable[[str],
     if not os.access(root, os.W_OK):
         raise wrong("log_config.log_path", f"cannot write to {root}.")
     for folder in (folder_of(root, who) for who in names):
-        if (owner := _owner(folder)) and is_running(owner):
+        if (owner := owner_of(folder)) and is_running(owner):
             raise GlassdeskError(
                 f"Run {owner} is writing to {folder}. Wait for it, or use another log_path.",
                 code="run_in_progress",
@@ -52,7 +52,7 @@ class Logs:
     def claim(self) -> str | None:
         """Moves aside what another run left in the folder, and says so."""
         folder, moved = self.folder, None
-        if _owner(folder) == self._journal.run_id and not folder.is_symlink():
+        if owner_of(folder) == self._journal.run_id and not folder.is_symlink():
             return None
         try:
             if (
@@ -141,7 +141,8 @@ def _messages(entries: Sequence[Entry], period: Period) -> Iterator[Any]:
         yield {"role": "system", "content": f"The turn failed: {period.error}"}
 
 
-def _owner(folder: Path) -> str | None:
+def owner_of(folder: Path) -> str | None:
+    """The id of the contest that wrote the folder."""
     try:
         with (folder / OWNER_FILE).open("rb") as file:
             return file.read(64).decode("ascii", "replace")

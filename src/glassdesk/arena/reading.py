@@ -45,6 +45,7 @@ class Reading:
         self.symbols = list(dict.fromkeys(s for each, _ in self._members.values() for s in each))
         self._bars: defaultdict[int, dict[str, _Bar]] = defaultdict(dict)
         self._actions: list[tuple[Any, ...]] = []
+        self._with_dividends: list[str] = []
         self._count = 0
         with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
             failures = list(pool.map(self._fetch, self.symbols))
@@ -92,6 +93,13 @@ class Reading:
         found = [doubt for _, doubt in self._members.values() if doubt][:1]
         if self.unpriced:
             found.append(f"Left out, with no prices in the period: {', '.join(self.unpriced)}.")
+        if adjusted := self._with_dividends:
+            named = ", ".join(adjusted[:5]) + (", …" if len(adjusted) > 5 else "")
+            found.append(
+                f"The stored prices of {named} are adjusted for dividends. Whatever `costs` says, "
+                "their returns include dividends and none is paid in cash. Their levels may "
+                "reflect later dividends."
+            )
         if self.benchmark is None:
             wanted = self._universe.benchmarks(self._view, self.symbols[0]) or ["an index"]
             found.append(
@@ -193,6 +201,8 @@ class Reading:
         history = self._history(symbol)
         if history is None:
             return
+        if history.basis is Basis.ADJUSTED:
+            self._with_dividends.append(symbol)
         self._count += len(history)
         if self._count > MAX_BARS:
             raise InvalidRequest(

@@ -14,7 +14,14 @@ from glassdesk.agents.costs import Budget
 from glassdesk.agents.runner import Runner
 from glassdesk.agents.turns import BudgetSpent, ModelUnusable
 from glassdesk.arena.bars import StoredBars
-from glassdesk.arena.config import Config, Entry, load_config, parse_config, wrong
+from glassdesk.arena.config import (
+    Config,
+    Entry,
+    load_config,
+    parse_config,
+    refuse_stray_keys,
+    wrong,
+)
 from glassdesk.arena.contest import Contest
 from glassdesk.arena.contestant import Contestant
 from glassdesk.arena.entrant import Venue
@@ -177,6 +184,8 @@ class Arena:
             cutoff = str(entry.training_cutoff) if entry.training_cutoff else None
             for repeat in range(1, config.repeats + 1):
                 kind, contestant, setup = self.make(config, entry, repeat, folder)
+                if kind == "model":  # the other kinds have keys of their own
+                    refuse_stray_keys(entry, f"{config.field_of(entry)}.")
                 who = Name(entry.signature, repeat, entry.signature, kind, cutoff)
                 contestants[who] = contestant
                 warnings += setup.warnings

@@ -169,9 +169,13 @@ def notes(rows: list[Row]) -> list[str]:
 def findings(row: Row, limit: int) -> list[str]:
     """What the audit of a ledger found."""
     flags = row.get("flags") or []
-    lines = [one_line(f"Line {flag['line']}: {flag['message']}") for flag in flags[:limit]]
+    lines = [one_line(f"{_place(flag)}: {flag['message']}") for flag in flags[:limit]]
     more = len(flags) - limit
     return [*lines, f"And {more:,} more, which --json lists."] if more > 0 else lines
+
+
+def _place(flag: Row) -> str:
+    return f"Line {flag['line']}" + (f" of run {flag['repeat']}" if "repeat" in flag else "")
 
 
 def _table(

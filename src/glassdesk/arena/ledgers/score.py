@@ -1,14 +1,19 @@
 """Audits and scores ledgers that were made elsewhere."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from glassdesk.arena.ledgers.audit import check_lines, replay
 from glassdesk.arena.ledgers.fills import standard_cost
 from glassdesk.arena.ledgers.prices import Prices, no_prices, price_files_in, view_of_files
 from glassdesk.arena.ledgers.reading import Ledger, read_ledgers
+from glassdesk.arena.logs import owner_of
 from glassdesk.arena.record import Play
 from glassdesk.arena.scoring.board import Board, day_of
 from glassdesk.arena.scoring.leaderboard import Row, score_plays
@@ -18,6 +23,7 @@ from glassdesk.market.view import MarketView
 from glassdesk.trading.performance import drawdowns
 from glassdesk.trading.simulator import STANDARD_COSTS
 
+_REPEAT = re.compile(r"(.+)-run(\d{1,3})(\.earlier-\d+)?")
 _COSTS = (
     "only what each ledger paid itself, with shares valued at the close. The figure after costs "
     f"charges each free fill {STANDARD_COSTS.commission:.2%} commission, "
@@ -62,18 +68,18 @@ def _score(
     benchmark: str | None,
     seed: int,
 ) -> dict[str, Any]:
-    plays = {}
+    plays, runs = {}, defaultdict(list)
+    owners = {ledger.name: owner_of(ledger.path.parent.parent) for ledger in ledgers}
     for ledger in ledgers:
         check_lines(ledger)
-        plays[ledger.name] = replay(ledger, prices, _periods(ledger, prices, until))
+        name, repeat = _contestant(ledger.name, owners)
+        play = replay(ledger, prices, _periods(ledger, prices, until))
+        plays[ledger.name] = replace(play, name=name, repeat=repeat)
+        runs[name].append((ledger, plays[ledger.name]))
     labels = sorted({period.label for play in plays.values() for period in play.periods})
     benchmark = _benchmark(view, prices, labels, benchmark)
     board = Board.read(view, prices.symbols, labels, prices.timeframe, benchmark)
-    by_name = {ledger.name: ledger for ledger in ledgers}
-    rows = [
-        _with_audit(row, by_name[row["name"]], plays[row["name"]])
-        for row in score_plays(plays.values(), board, seed)
-    ]
+    rows = [_with_audit(row, runs[row["name"]]) for row in score_plays(plays.values(), board, seed)]
     return {
         "title": "Scored ledgers",
         "period": {"start": labels[0], "end": labels[-1]},
@@ -85,6 +91,15 @@ def _score(
         "benchmark_curve": _benchmark_curve(board),
         "leaderboard": rows,
     }
+
+
+def _contestant(name: str, owners: dict[str, str | None]) -> tuple[str, int]:
+    """`NAME-run2` is a repeat of `NAME` if one contest wrote both."""
+    if owners[name] and (match := _REPEAT.fullmatch(name)):
+        first = match[1] + (match[3] or "")
+        if owners.get(first) == owners[name]:
+            return first, int(match[2])
+    return name, 1
 
 
 def _require_one_market(ledgers: list[Ledger]) -> None:
@@ -157,17 +172,25 @@ def _benchmark_curve(board: Board) -> Row | None:
     }
 
 
-def _with_audit(row: Row, ledger: Ledger, play: Play) -> Row:
-    added = sum(standard_cost(trade, period) for period in play.periods for trade in period.trades)
+def _with_audit(row: Row, runs: list[tuple[Ledger, Play]]) -> Row:
+    runs = sorted(runs, key=lambda run: run[1].repeat)
+    added = fmean(
+        sum(standard_cost(trade, period) for period in play.periods for trade in period.trades)
+        for _, play in runs
+    )
     value = row["final_value"] - added
     return row | {
         "after_costs": {
             "final_value": round(value, 6),
-            "return_pct": round(100 * (value / play.initial_cash - 1), 6),
+            "return_pct": round(100 * (value / row["initial_cash"] - 1), 6),
             "costs": round(row["costs"] + added, 6),
         },
-        "file": str(ledger.path),
-        "flags": [flag._asdict() for flag in sorted(ledger.flags, key=lambda flag: flag.line)],
+        "file": str(runs[0][0].path),
+        "flags": [
+            flag._asdict() | ({"repeat": play.repeat} if len(runs) > 1 else {})
+            for ledger, play in runs
+            for flag in sorted(ledger.flags, key=lambda flag: flag.line)
+        ],
     }
 
 

@@ -29,6 +29,8 @@ _PLAN_LINK = re.compile(
     r"|[价位点区间为设在于定看至到约的不超过控制以内建议可上下限是调提高降低格比例度]"
     r"|参考|个月|维持)*+"
 )
+# After "Buy:" a sentence about the market can be made of those words alone.
+_STATES_PRICE = re.compile(r"\bthe (?:(?:stock )?price|stock|close) is\b")
 _PLAN_AFTER = re.compile(
     r" *(?:(?:price |profit )?target|stop|entry|(?:starter |initial )?position|allocation|confiden"
     r"|conviction|probability|chance|odds|upside|downside|(?:reward|risk)[ /-]+(?:to|r)"
@@ -127,7 +129,8 @@ def _plan_word_before(mention: Mention) -> bool:
     before = mention.before
     cues = list(_PLAN.finditer(before))
     if cues:
-        return bool(_PLAN_LINK.fullmatch(before, cues[-1].end()))
+        link = before[cues[-1].end() :]
+        return bool(_PLAN_LINK.fullmatch(link)) and not _STATES_PRICE.search(link)
     previous = mention.previous  # "targets of $220 and $235", "trim 25% at $230"
     continues = before.strip() in ("and", "or", "/", "at", "then", "、", "和", "或")
     if previous and mention.number.kind == PERCENT and _DISTANCE.fullmatch(before):

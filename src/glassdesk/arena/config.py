@@ -313,10 +313,14 @@ class Config(_Section):
 
 def refuse_stray_keys(section: BaseModel, prefix: str) -> None:
     """A misspelt `enabled` or a misplaced `max_cost` would spend what was not meant to be."""
-    homes = {"agent_config": AgentConfig, "log_config": LogConfig, "the top level": Config}
+    homes = {
+        "agent_config": AgentConfig.model_fields,
+        "log_config": LogConfig.model_fields,
+        "the top level": Config.model_fields,
+    }
     for key in section.model_extra or ():
         field = prefix + one_line(key, 60)
-        if home := next((name for name, kind in homes.items() if key in kind.model_fields), None):
+        if home := next((name for name, keys in homes.items() if key in keys), None):
             raise wrong(field, f"move it to {home}.")
         if known := get_close_matches(key, type(section).model_fields, 1, 0.8):
             raise wrong(field, f"did you mean {known[0]}?")

@@ -107,7 +107,7 @@ def test_a_fault_has_its_line_and_bar(body, says):
     ("source", "says", "line"),
     [
         ("x = 1\ndef on_candle(:", "SyntaxError", 2),
-        ("x = [1]\ndel x[0]", "'del'", 2),
+        ("x = [1]\ndel x", "'del'", 2),
         ("x = 1\nwhile x: pass", "time limit", 2),
         ("x = 1", "Define either", None),
         ("#" * 50_001, "50,000", None),
@@ -139,6 +139,38 @@ def level(window):
 """
     found = signals_of(source, bars_of([10, 13]))
     assert found.printed == "1 10 2025-01-01\n2 11 2025-01-02\n"
+
+
+def test_del_and_super_do_what_they_do_in_python(capsys):
+    source = f"""
+class Base:
+    def __init__(self, size):
+        super().__init__()
+        self.size, self.items = size, []
+    def add(self, item, times=1):
+        self.items += [item] * times
+class Window(Base):
+    def add(me, item):
+        super().add(item, times=2); del me.items[: -me.size]
+class Short(Window):
+    def __init__(self):
+        super().__init__(
+            3,
+        )
+{BAR}    window = state.setdefault('window', Short())
+    window.add(bar['close'])
+    seen = {{'é': 1, (1, 2): 2, 'kept': [1, 2, 3]}}
+    if seen['é']: del seen['é'], seen[1, 2], seen['kept'][-1]
+    print(window.items, seen)
+"""
+    space, state = {}, {}
+    exec(source, space)
+    for close in (10.0, 13.0):
+        space["on_bar"]({"close": close}, state)
+    assert signals_of(source, bars_of([10, 13])).printed == capsys.readouterr().out
+    with pytest.raises(BacktestError, match=r"line 2, .*KeyError") as caught:
+        signals_of(f"{BAR}    del state['absent']", bars_of([10, 13]))
+    assert caught.value.data["source"] == "del state['absent']"
 
 
 def test_no_go_between_reaches_the_strategys_line_numbers():

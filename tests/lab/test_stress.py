@@ -93,6 +93,7 @@ def test_the_tool_answers_briefly_with_files():
     [
         ('{"scenario": 3}', "no key 'scenario'"),
         ('{"scenarios": 1000000000}', "5000"),
+        ('{"scenarios": 1e9}', "5000"),
         ('{"scenarios": 5000, "length": 5000}', "2,000,000"),
         ('{"base_vol": NaN}', "finite"),
         ("[]", "JSON object"),

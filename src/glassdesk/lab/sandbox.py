@@ -83,7 +83,7 @@ class Sandbox:
         self._deadline = time.monotonic() + self._allowed
 
     def load(self, strategy: Strategy) -> Loaded:
-        inputs = {"source": driver.own_source(strategy.source)}
+        inputs = {"source": driver.own_source(strategy.runnable)}
         with self._session(self._limit) as session:
             try:
                 entries, declared = session.feed_run(
@@ -109,7 +109,7 @@ class Sandbox:
         program, between = driver.programs(loaded.entry, tuple(columns))
         values = [column[first:].tolist() for column in columns.values()]
         inputs: dict[str, Any] = {
-            "source": driver.own_source(loaded.strategy.source),
+            "source": driver.own_source(loaded.strategy.runnable),
             "go_between": between,
             "data": to_json(values, inf_nan_mode="null").decode(),  # faster to send than lists
         }
@@ -152,7 +152,7 @@ class Sandbox:
             suppress(TypeError, ValueError, RecursionError),
             self._session(min(self._limit, _SEARCH_SECONDS)) as session,
         ):
-            counting = inputs | {"source": driver.counting_turns(strategy.source), "i": None}
+            counting = inputs | {"source": driver.counting_turns(strategy.runnable), "i": None}
             with suppress(MontyError):
                 session.feed_run(program, inputs=counting, print_callback=_discard)
             turns, reached = _read(session, driver.READ_TURNS)

@@ -12,6 +12,7 @@ from typing import Any
 
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.text import decode_text, one_line
+from glassdesk.lab.rewriting import for_monty
 
 MOST_SOURCE = 50_000  # characters
 ENTRIES = ("on_candle", "on_bar")
@@ -45,6 +46,10 @@ class Strategy:
             raise InvalidRequest(
                 f"Cannot read {one_line(str(path), 200)}: {reason}. Name a strategy's Python file."
             ) from None
+
+    @cached_property
+    def runnable(self) -> str:
+        return for_monty(self.source, self.tree)
 
     @cached_property
     def params(self) -> Params:

@@ -45,7 +45,7 @@ def read_config(text: str = "", overrides: Mapping[str, Any] | None = None) -> S
     if len(text) > LONGEST_CONFIG:
         raise _refused(f"It is longer than the limit of {LONGEST_CONFIG:,} characters.")
     try:
-        given = json.loads(text.strip() or "{}")
+        given = json.loads(text.strip() or "{}", parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise _refused(f"It is not JSON: {error}.") from None
     if not isinstance(given, dict):
@@ -61,6 +61,12 @@ def read_config(text: str = "", overrides: Mapping[str, Any] | None = None) -> S
         raise _refused(f"{key}: {problem['msg']}.") from None
     config.check_size()
     return config
+
+
+def _number(text: str) -> float:
+    """So that 1e9 scenarios are refused for their number, and not for how it is written."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
 
 
 def _refused(problem: str) -> StressTestError:

@@ -39,8 +39,7 @@ def run_backtest_simulation(
     from 0 to 1, or None to hold: `bar` has open, high, low, close, volume, date and what
     `INDICATORS = {'fast': ('sma', 20)}` declares (sma, ema, rsi, roc, stddev, bb_upper, bb_lower,
     macd, macd_signal, atr, adx, prior_high, prior_low, volume_sma). Put tunable values in a
-    `PARAMS` dict. `math` and `statistics` work; numpy, files, `del`, `yield` and `@property` do
-    not."""
+    `PARAMS` dict. `math` and `statistics` work; numpy, files, `yield` and `@property` do not."""
     from glassdesk.lab.backtest import backtest
     from glassdesk.lab.bars import read_bars
     from glassdesk.lab.strategy import Strategy

@@ -1,21 +1,18 @@
 """Settings, from a flag, the environment, `./.env`, the home folder's `.env` or the default."""
 
-import io
 import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dotenv import dotenv_values
 from platformdirs import user_data_path
 
 from glassdesk.core.clock import Clock
+from glassdesk.core.env_file import read_env_file
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.secrets import register_secret
-from glassdesk.core.text import decode_text
 
-MAX_ENV_BYTES = 1_000_000
 _SECRET_NAME = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
 _SWITCH_WORDS = {
     **dict.fromkeys(("true", "1", "yes", "on"), True),
@@ -48,9 +45,9 @@ class Settings:
     @classmethod
     def load(cls, flags: Mapping[str, str | None] | None = None) -> "Settings":
         layers = {"a flag": flags or {}, "the environment": dict(os.environ)}
-        layers["./.env"] = _read_env_file(Path(".env"))
+        layers["./.env"] = read_env_file(Path(".env"))
         home_file = cls(layers).home / ".env"
-        return cls({**layers, str(home_file): _read_env_file(home_file)})
+        return cls({**layers, str(home_file): read_env_file(home_file)})
 
     def overridden(self, origin: str, values: Mapping[str, str]) -> "Settings":
         changed = Settings({origin: values})
@@ -127,15 +124,3 @@ def invalid(setting: Setting, expected: str) -> SettingsError:
         f"{setting.name} is {setting.value[:40]!r} in {setting.origin}. Set it to {expected}.",
         {"setting": setting.name},
     )
-
-
-def _read_env_file(path: Path) -> Mapping[str, str | None]:
-    try:
-        if not path.is_file():
-            return {}
-        if path.stat().st_size > MAX_ENV_BYTES:
-            raise SettingsError(f"{path} is over {MAX_ENV_BYTES:,} bytes, too large for settings.")
-        text = decode_text(path.read_bytes())
-    except OSError as error:
-        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
-    return dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)

@@ -1,7 +1,8 @@
-"""Reads a JSON config as people write it: any encoding, comments and trailing commas."""
+"""Reads a JSON config as people write it: any encoding and quotes, comments, stray commas."""
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,17 @@ from glassdesk.core.text import decode_text
 
 MAX_CONFIG_BYTES = 1_000_000
 # Strings come first in both, so that the `//` of a URL is kept.
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.S)
+_STRING = r'(?P<string>"(?:[^"\\\n]|\\.)*+"?)'
+_LOOSE = re.compile(
+    _STRING + r"|(?P<comment>(?://|#|```)[^\n]*|/\*.*?(?:\*/|\Z))"
+    r"|'(?P<single>(?:[^'\\\n]|\\.)*+)'?|[“”„](?P<curly>[^“”\n]*+)[“”]?|‘(?P<light>[^’\n]*+)’?"
+    r"|(?P<word>\b[A-Za-z_]\w*+)(?P<colon>\s*+[:：])?|[^\x21-\x7e\n ]",
+    re.S,
+)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+_WINDOWS_PATH = re.compile(r'"[A-Za-z]:\\(?!\\).*"')
+_CONSTANTS = {"true": "true", "false": "false", "null": "null", "none": "null"}
+_INVISIBLE = "\x00\x1a\u200b\ufeff"
 
 
 def read_json_object(path: Path, main_key: str, failure: type[GlassdeskError]) -> dict[str, Any]:
@@ -24,9 +33,8 @@ def read_json_object(path: Path, main_key: str, failure: type[GlassdeskError]) -
         raise failure(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(raw) > MAX_CONFIG_BYTES:
         raise failure(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config.")
-    text = decode_text(raw)
-    for pattern in (_COMMENT, _TRAILING_COMMA):  # newlines stay, so an error names the right line
-        text = pattern.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    text = _LOOSE.sub(_as_json, re.sub(r"\r\n?", "\n", decode_text(raw)))
+    text = _TRAILING_COMMA.sub(lambda found: found["string"] or "", text)
     try:
         document = json.loads(text.rstrip() or "{}")
     except json.JSONDecodeError as error:
@@ -36,3 +44,21 @@ def read_json_object(path: Path, main_key: str, failure: type[GlassdeskError]) -
     if not isinstance(document, dict):
         raise failure(f'{path} must hold an object with the key "{main_key}".')
     return document
+
+
+def _as_json(found: re.Match[str]) -> str:
+    """Line breaks stay, so that an error names the right line."""
+    text = found[0]
+    if found["string"]:
+        return json.dumps(text[1:-1]) if _WINDOWS_PATH.fullmatch(text) else text
+    if found["comment"]:
+        return "\n" * text.count("\n")
+    if found["single"] is not None:
+        return json.dumps(re.sub(r"\\(['\\])", r"\1", found["single"]))
+    if (quoted := found["curly"] or found["light"]) or text[0] in "“”„‘":
+        return json.dumps((quoted or "").replace("\\\\", "\\"))
+    if found["colon"]:
+        return f'"{found["word"]}"{found["colon"][:-1]}:'
+    if found["word"]:
+        return _CONSTANTS.get(text.lower(), text)
+    return " " if text in _INVISIBLE else unicodedata.normalize("NFKC", text)

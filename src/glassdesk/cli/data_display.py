@@ -34,7 +34,8 @@ def _account(report: Data) -> Iterator[str]:
     about = ", ".join(symbols[:5]) + (" and more" if len(symbols) > 5 else "")
     span = report["first"] and f"{report['first']} to {report['last']}"
     basis = report["basis"] and report["basis"] + (" (assumed)" if report["basis_assumed"] else "")
-    yield "; ".join(filter(None, (report["kind"], about, span, basis)))
+    sizes = ", ".join(size for size in report["timeframes"] if size != "1d")
+    yield "; ".join(filter(None, (report["kind"], sizes, about, span, basis)))
     if report["columns"]:
         yield "Columns: " + ", ".join(
             meaning if heading.casefold() == meaning else f"{meaning} ({heading})"

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -17,24 +18,24 @@ _CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2}")
 
 def decode_text(raw: bytes) -> str:
     """Reads what editors and spreadsheets save: UTF-8, UTF-16, GBK or Windows-1252."""
+    return raw.decode(encoding_of(raw), "replace")
+
+
+def encoding_of(raw: bytes) -> str:
     for bom, encoding in _BOMS:
         if raw.startswith(bom):
-            return raw.decode(encoding, "replace")
+            return encoding
     head = raw[:200]
     if head.count(0) > len(head) // 4:  # UTF-16 without a mark
-        big_endian = head[::2].count(0) > head[1::2].count(0)
-        return raw.decode("utf-16-be" if big_endian else "utf-16-le", "replace")
-    try:
-        return raw.decode("utf-8")
-    except UnicodeDecodeError:
-        pass
-    try:
-        text = raw.decode("gb18030")
-        if _CHINESE_WORD.search(text):  # a lone accented letter can pass for one character
-            return text
-    except UnicodeDecodeError:
-        pass
-    return raw.decode("cp1252", "replace")
+        return "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le"
+    with suppress(UnicodeDecodeError):
+        raw.decode("utf-8")
+        return "utf-8"
+    with suppress(UnicodeDecodeError):
+        # A lone accented letter can pass for one character.
+        if _CHINESE_WORD.search(raw.decode("gb18030")):
+            return "gb18030"
+    return "cp1252"
 
 
 def printable(text: str) -> str:

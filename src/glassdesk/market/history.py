@@ -63,7 +63,8 @@ class History:
             zone = market_of(self.symbol).zone
             labels = [from_micros(micros).astimezone(zone) for micros in self.starts.tolist()]
         names = ("open", "high", "low", "close", "volume")
-        columns = [np.round(getattr(self, name), 8).tolist() for name in names]
+        columns = [np.round(getattr(self, name), 8).tolist() for name in names[:-1]]
+        columns.append(self._clean_volume().tolist())
         return [
             {
                 "date": label,
@@ -71,6 +72,12 @@ class History:
             }
             for label, *values in zip(labels, *columns, strict=True)
         ]
+
+    def _clean_volume(self) -> Floats:
+        """Undoing a later split leaves a fraction of a share, which would give the split away."""
+        if market_of(self.symbol).calendar:
+            return np.round(self.volume)
+        return np.array([float(f"{volume:.12g}") for volume in self.volume.tolist()])  # coins
 
 
 @dataclass(frozen=True)

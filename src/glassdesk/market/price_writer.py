@@ -1,26 +1,25 @@
 """Stores bars, one series for each basis, and refuses those that contradict what is there."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from typing import Any, NamedTuple
+from datetime import date
+from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
 from glassdesk.core.clock import to_micros, utc_now
 from glassdesk.core.errors import DataConflict
-from glassdesk.core.records import TIMEFRAME_SECONDS, Basis, PriceSeries
+from glassdesk.core.records import Basis, PriceSeries
 from glassdesk.core.symbols import market_of
 from glassdesk.market import price_checks as checks
-from glassdesk.market.calendars import calendar_of
+from glassdesk.market.bar_arrays import BAR, DAY, FIGURES, PRICES, Records, stamped
 from glassdesk.market.history import day_from_number, day_number
 from glassdesk.market.price_checks import Clash, Close, Closes, Splits
-from glassdesk.store.database import AnyRow, insert_new, upsert
+from glassdesk.store.database import AnyRow, plain_rows, write_columns
 from glassdesk.store.market_tables import bars, corporate_actions, price_series
 
-_PRICES = ("open", "high", "low", "close")
-_MICROS_A_DAY = 86_400_000_000
-
-Bars = list[dict[str, Any]]
+_FIELDS = [name for name, _ in BAR]
+_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class Written(NamedTuple):
 def write_prices(
     connection: Connection, series: PriceSeries, source: str, policy: Policy
 ) -> Written:
-    rows = _stamped(series, source)
-    if not rows:
+    rows = _without_unfinished_closes(series)
+    if not len(rows):
         return Written(0, series.basis, [])
     splits = _splits(connection, series.symbol)
     return _Writer(connection, series, source, policy, rows, splits).write()
@@ -52,12 +51,13 @@ def recheck_assumed_basis(connection: Connection, symbol: str) -> list[str]:
     notes = []
     splits = _splits(connection, symbol)
     for series in _series_of(connection, symbol):
-        if not series.basis_assumed or series.basis == Basis.TRADED:
+        if not (splits and series.basis_assumed) or series.basis == Basis.TRADED:
             continue
         stored = _stored(connection, series.id)
         if jump := checks.day_of_split_jump(_closes(stored), splits):
             traded = _find_or_create(connection, symbol, series.timeframe, Basis.TRADED, None, True)
-            insert_new(connection, bars, [bar | {"series_id": traded.id} for bar in stored])
+            moved = update(bars).prefix_with("OR IGNORE").where(bars.c.series_id == series.id)
+            connection.execute(moved.values(series_id=traded.id))
             _drop(connection, series)
             notes.append(f"Stored {symbol} prices jump at the split of {jump}: they are as traded.")
     return notes
@@ -69,9 +69,10 @@ class _Writer:
     series: PriceSeries
     source: str
     policy: Policy
-    rows: Bars
+    rows: Records
     splits: Splits
     notes: list[str] = field(default_factory=list)
+    nearby: dict[int, Records] = field(default_factory=dict)  # stored bars, by series
 
     def write(self) -> Written:
         series, closes = self.series, _closes(self.rows)
@@ -85,10 +86,13 @@ class _Writer:
         if new.through:
             self._align_splits(target, new.through)
         fresh = self._worth_writing(target.id)
-        upsert(self.connection, bars, [row | {"series_id": target.id} for row in fresh])
+        shared = {"series_id": target.id, "source": self.source}
+        for at in range(0, len(fresh), _ROWS_AT_ONCE):
+            columns = {name: fresh[name][at : at + _ROWS_AT_ONCE].tolist() for name in _FIELDS}
+            write_columns(self.connection, bars, shared, columns)
         return Written(len(fresh), basis, self.notes)
 
-    def _settled_basis(self, closes: list[Close]) -> Basis:
+    def _settled_basis(self, closes: Records) -> Basis:
         series = self.series
         doubtful = series.basis_assumed and series.basis is not Basis.TRADED
         if doubtful and (jump := checks.day_of_split_jump(closes, self.splits)):
@@ -99,7 +103,7 @@ class _Writer:
         return series.basis
 
     def _adjusted_through(self) -> date:
-        last = self.rows[-1]["day"]
+        last = int(self.rows["day"][-1])
         later = [day for day, _ in self.splits if day > last]
         if later and not (self.policy.saved_on or self.policy.from_vendor):
             self.notes.append(
@@ -112,7 +116,7 @@ class _Writer:
         """Refuse the new bars, or make way for them, if `stored` contradicts them."""
         same = stored.basis == basis
         if not same and self._corrects_guess(new, stored):
-            _drop(self.connection, stored)
+            self._drop(stored)
             self.notes.append(
                 f"These bars were assumed to be {stored.basis}; now they are {basis}."
             )
@@ -120,14 +124,20 @@ class _Writer:
             if not self.policy.replace:
                 raise self._conflict(basis, stored, clash)
             if clash.systematic or not same:
-                count = _drop(self.connection, stored)
+                count = self._drop(stored)
                 self.notes.append(f"Removed {count:,} {stored.basis} bars of {stored.symbol}.")
+
+    def _drop(self, stored: AnyRow) -> int:
+        self.nearby.pop(stored.id, None)  # its id may be given out again
+        return _drop(self.connection, stored)
 
     def _corrects_guess(self, new: Closes, stored: AnyRow) -> bool:
         """The very bars that were stored under a guess have come again with their basis stated."""
         if not (self.policy.basis_stated and stored.basis_assumed):
             return False
-        return set(_closes(_stored(self.connection, stored.id))) <= set(new.bars)
+        old = _closes(_stored(self.connection, stored.id))
+        ours, _ = checks.shared_starts(new.bars, old)
+        return np.array_equal(new.bars["close"][ours], old["close"])
 
     def _clash(self, new: Closes, basis: Basis, stored: AnyRow) -> Clash | None:
         policy, same, assumed = self.policy, stored.basis == basis, self.series.basis_assumed
@@ -135,9 +145,9 @@ class _Writer:
         dividends_differ = Basis.ADJUSTED in (basis, stored.basis) and not assumed
         if not same and (stated or dividends_differ) and not policy.replace:
             return None
-        nearby = self._stored_nearby(stored.id, checks.SEAM_DAYS + 1)
+        nearby = self._stored_nearby(stored.id)
         if policy.from_vendor:
-            nearby = [bar for bar in nearby if bar["source"] != self.source]
+            nearby = nearby[~nearby["own"]]
         tolerance = checks.SAME_BASIS_TOLERANCE if same or assumed else checks.OTHER_BASIS_TOLERANCE
         old = Closes(_closes(nearby), stored.adjusted_through)
         return checks.find_clash(new, old, self.splits, tolerance, at_seams=same and not stated)
@@ -168,65 +178,58 @@ class _Writer:
             this = update(price_series).where(price_series.c.id == target.id)
             self.connection.execute(this.values(adjusted_through=through))
             if ratio != 1:
-                scaled = {name: bars.c[name] / ratio for name in _PRICES}
+                scaled = {name: bars.c[name] / ratio for name in PRICES}
+                self.nearby.pop(target.id, None)
                 mine = update(bars).where(bars.c.series_id == target.id)
                 self.connection.execute(mine.values(volume=bars.c.volume * ratio, **scaled))
         elif ratio != 1:
-            for row in self.rows:
-                row |= {name: row[name] and row[name] / ratio for name in _PRICES}
-                row["volume"] = row["volume"] and row["volume"] * ratio
+            for name in PRICES:
+                self.rows[name] /= ratio
+            self.rows["volume"] *= ratio
 
-    def _worth_writing(self, series_id: int) -> Bars:
-        by_start = {bar["starts"]: bar for bar in self._stored_nearby(series_id)}
-        fresh, left = [], 0
-        for row in self.rows:
-            old = by_start.get(row["starts"])
-            if old is None or (old["close"] is None and row["close"] is not None):
-                fresh.append(row)
-            elif row["close"] is not None and any(old[n] != row[n] for n in (*_PRICES, "volume")):
-                own = self.policy.from_vendor and old["source"] == self.source
-                if self.policy.replace or own:
-                    fresh.append(row)
-                else:
-                    left += 1
+    def _worth_writing(self, series_id: int) -> Records:
+        new, old = self.rows, self._stored_nearby(series_id)
+        ours, theirs = checks.shared_starts(new, old)
+        if not len(ours):
+            return new
+        has_close, had_close = ~np.isnan(new["close"][ours]), ~np.isnan(old["close"][theirs])
+        differs = np.zeros(len(ours), bool)
+        for name in FIGURES:
+            differs |= ~np.isclose(new[name][ours], old[name][theirs], 0, 0, equal_nan=True)
+        differs &= has_close & had_close
+        may_change = (old["own"][theirs] & self.policy.from_vendor) | self.policy.replace
+        fresh = np.ones(len(new), bool)
+        fresh[ours] = (has_close & ~had_close) | (differs & may_change)
+        left = np.count_nonzero(differs & ~may_change)
         if left and not self.policy.from_vendor:
             self.notes.append(
                 f"{self.series.symbol} differs slightly from the store on {left:,} of its bars. "
                 "The stored ones stay; --replace takes the file's."
             )
-        return fresh
+        return new[fresh]
 
-    def _stored_nearby(self, series_id: int, days: int = 0) -> Bars:
-        first, last, margin = self.rows[0]["starts"], self.rows[-1]["starts"], days * _MICROS_A_DAY
-        return _stored(self.connection, series_id, first - margin, last + margin)
-
-
-def _stamped(series: PriceSeries, source: str) -> Bars:
-    market = market_of(series.symbol)
-    calendar = calendar_of(market)
-    now, today = to_micros(utc_now()), market.day_of(utc_now())
-    rows = {}
-    for bar in series.bars:
-        if isinstance(bar.time, datetime):
-            hours = calendar.hours(market.day_of(bar.time))
-            starts, closes = to_micros(bar.time), to_micros(hours.closes)
-            ends = starts + TIMEFRAME_SECONDS[series.timeframe] * 1_000_000
-            if bar.time in series.early_ends:
-                ends = to_micros(series.early_ends[bar.time])
-            ends = min(ends, closes) if starts < closes else ends
-        else:
-            hours = calendar.hours(bar.time)
-            starts, ends = to_micros(hours.opens), to_micros(hours.closes)
-        row = {"starts": starts, "ends": ends, "day": day_number(hours.day), **bar._asdict()}
-        del row["time"]
-        if hours.day <= today and now < ends:  # still trading: its "close" is not one
-            row |= dict.fromkeys(("high", "low", "close", "volume"))
-        rows[starts] = row | {"source": source}
-    return [rows[starts] for starts in sorted(rows)]
+    def _stored_nearby(self, series_id: int) -> Records:
+        if series_id not in self.nearby:
+            first, last = self.rows["starts"][[0, -1]].tolist()
+            margin = (checks.SEAM_DAYS + 1) * DAY
+            span = (first - margin, last + margin)
+            self.nearby[series_id] = _stored(self.connection, series_id, *span, self.source)
+        return self.nearby[series_id]
 
 
-def _closes(rows: Bars) -> list[Close]:
-    return [Close(r["starts"], r["day"], r["close"]) for r in rows if (r["close"] or 0) > 0]
+def _without_unfinished_closes(series: PriceSeries) -> Records:
+    """The "close" of a bar that is still trading is not one."""
+    rows, now = stamped(series), utc_now()
+    begun = rows["day"] <= day_number(market_of(series.symbol).day_of(now))
+    trading = begun & (rows["ends"] > to_micros(now))
+    for name in ("high", "low", "close", "volume"):
+        rows[name][trading] = np.nan
+    return rows
+
+
+def _closes(rows: Records) -> Records:
+    closed = rows["close"] > 0
+    return rows if closed.all() else rows[closed]
 
 
 def _price(bar: Close) -> str:
@@ -265,7 +268,16 @@ def _splits(connection: Connection, symbol: str) -> Splits:
 
 
 def _stored(
-    connection: Connection, series_id: int, first: int = -(2**62), last: int = 2**62
-) -> Bars:
-    query = select(bars).where(bars.c.series_id == series_id, bars.c.starts.between(first, last))
-    return [row._asdict() for row in connection.execute(query.order_by(bars.c.starts))]
+    connection: Connection,
+    series_id: int,
+    first: int = -(2**62),
+    last: int = 2**62,
+    source: str = "",
+) -> Records:
+    """`own` marks the bars that came from `source`."""
+    query = (
+        f"SELECT {', '.join(_FIELDS)}, source = ? FROM {bars.name} "
+        "WHERE series_id = ? AND starts BETWEEN ? AND ? ORDER BY starts"
+    )
+    with plain_rows(connection, query, (source, series_id, first, last)) as rows:
+        return np.fromiter(rows, [*BAR, ("own", "?")])

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from glassdesk.store import schema
 from glassdesk.store.upgrade import bring_up_to_date, is_current
 
 BUSY_TIMEOUT_SECONDS = 60
+_ROWS_A_STATEMENT = 250
 Values = Mapping[str, Any]
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
@@ -104,6 +106,31 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
     keys = [column.name for column in table.primary_key]
     changes = {name: statement.excluded[name] for name in rows[0] if name not in keys}
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), rows)
+
+
+def write_columns(
+    connection: Connection, table: Table, shared: Values, columns: Mapping[str, Sequence[Any]]
+) -> None:
+    """An upsert of whole rows whose values need no conversion. SQLite stores NaN as NULL."""
+    values = tuple(chain.from_iterable(zip(*columns.values(), strict=True)))
+    row, step = f"({','.join('?' * len(columns))})", _ROWS_A_STATEMENT * len(columns)
+    start = (
+        f"INSERT OR REPLACE INTO {table.name} ({', '.join([*shared, *columns])}) "
+        f"SELECT {'?, ' * len(shared)}* FROM (VALUES "
+    )
+    for at in range(0, len(values), step):
+        some = values[at : at + step]
+        rows = ",".join([row] * (len(some) // len(columns)))
+        connection.exec_driver_sql(f"{start}{rows})", (*shared.values(), *some))
+
+
+@contextmanager
+def plain_rows(
+    connection: Connection, query: str, values: tuple[Any, ...]
+) -> Iterator[Iterator[tuple[Any, ...]]]:
+    """The driver's own tuples, which numpy reads without a copy of each."""
+    with connection.exec_driver_sql(query, values) as result:
+        yield iter(result.cursor.fetchone, None)
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

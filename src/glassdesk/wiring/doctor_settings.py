@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
 
+from glassdesk.core.env_file import SAFETY
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.text import one_line
 from glassdesk.research.request import Options
@@ -15,13 +16,6 @@ from glassdesk.wiring.research import analysis_request
 from glassdesk.wiring.server import server_settings
 from glassdesk.wiring.trading import trading_policy
 
-SAFETY = tuple(
-    "PAPER_MODE LIVE_TRADING_ENABLED TRADING_HALTED EXECUTION_APPROVAL_MODE MAX_ORDER_AMOUNT "
-    "ALLOW_TICKERS ALLOW_BROKERAGES RISK_PROFILE RATE_LIMIT_DEFAULT_PER_MIN APPROVAL_TTL_SECONDS "
-    "RISK_MAX_ORDER_PCT RISK_MAX_POSITION_PCT RISK_MAX_DAILY_LOSS_PCT RISK_MAX_DRAWDOWN_PCT "
-    "RISK_FALLING_KNIFE_PCT RISK_MIN_SENTIMENT RISK_MAX_ORDERS_PER_DAY RISK_MAX_PRICE_AGE_SECONDS "
-    "API_OPERATOR_TOKEN API_AGENT_TOKEN GLASSDESK_OFFLINE GLASSDESK_CLOCK".split()
-)
 _OTHERS = (
     *"GLASSDESK_HOME MAX_DEBATE_ROUNDS MAX_RISK_DEBATE_ROUNDS AGENT_MAX_STEP DEBUG_MODE "
     "VERBOSE_LOGGING API_HOST API_PORT API_CORS_ORIGINS API_ALLOWED_HOSTS".split(),

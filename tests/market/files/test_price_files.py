@@ -120,7 +120,8 @@ def test_a_bad_row_is_named_and_left_out(store, row, reason):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (dated("2024-03-12 10:00", "2024-03-12 11:00"), "two different bars"),
+        (dated("2024-03-12", "2024-03-12"), "two different bars"),
+        (dated("2024-03-12 10:00", "2024-03-12 14:00"), "240 minutes apart"),
         (dated("13/03/2024", "03/14/2024"), "--date-order"),
         ("Date,Close\n" + "".join(f"2024-0{m}-01,5\n" for m in range(1, 8)), "not daily bars"),
         (CLEAN.replace("1001.5", '"1001.5'), "Line 2 opens a quote"),

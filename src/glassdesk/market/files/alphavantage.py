@@ -9,7 +9,6 @@ from glassdesk.core.records import DAILY, Basis, Listing
 from glassdesk.core.symbols import market_of, try_symbol
 from glassdesk.core.text import one_line
 from glassdesk.market.files.headings import meaning_of
-from glassdesk.market.files.intraday import read_intraday
 from glassdesk.market.files.prices import holds_prices, read_prices
 from glassdesk.market.files.reading import BadFile, Reading, UnknownKind
 from glassdesk.market.files.table import table_from_records
@@ -58,10 +57,13 @@ def read_time_series(document: Any, reading: Reading) -> None:
         table = table_from_records(records)
         if not holds_prices(table):
             raise BadFile("Its time series holds no closes.")
-        if layout.timeframe == DAILY:
-            read_prices(table, reading, layout.basis, open_alone=True)
-        else:
-            read_intraday(table, reading, *layout)
+        read_prices(table, reading, layout.basis, timeframe=layout.timeframe, zone=layout.zone)
+        adjusted = layout.timeframe != DAILY and layout.basis is Basis.ADJUSTED
+        if adjusted and not reading.options.basis:
+            reading.note(
+                "Intraday series in this layout are adjusted for later splits and dividends; "
+                "--basis overrides it."
+            )
 
 
 def _symbol(meta: dict[str, Any], reading: Reading) -> Any:

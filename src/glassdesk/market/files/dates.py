@@ -20,6 +20,7 @@ _TIME = re.compile(
     r"(?:t|,?\s+(?:at\s+)?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?"
     r"\s*([a-z]{1,4})?\s*(?:([+-])(\d\d?):?(\d\d)?)?$"
 )
+_CLOCK = re.compile(r" \d\d?:.*")
 _ZONES: dict[str, tzinfo] = {
     **dict.fromkeys(("z", "utc", "gmt"), UTC),
     **dict.fromkeys(("et", "est", "edt"), US.zone),
@@ -35,7 +36,7 @@ _ORDER_WORDS = {
 }
 
 
-class _OrderNeeded(Exception):
+class OrderNeeded(Exception):
     pass
 
 
@@ -45,27 +46,33 @@ class DateColumn:
     def __init__(self, cells: Callable[[], Iterable[str]], reading: Reading) -> None:
         self._cells = cells
         self._reading = reading
-        self._order = reading.options.date_order
+        self.order = reading.options.date_order
 
     def parse(self, text: str) -> date | datetime | None:
         try:
-            return _parse(text, self._order)
-        except _OrderNeeded:
-            self._order = _settle_order(self._cells())
-            self._reading.note(f"Dates are read as {_ORDER_WORDS[self._order]}.")
-            return _parse(text, self._order)
+            return parse_moment(text, self.order)
+        except OrderNeeded:
+            self.settle_order()
+            return parse_moment(text, self.order)
+
+    def settle_order(self) -> None:
+        self.order = _settle_order(self._cells())
+        self._reading.note(f"Dates are read as {_ORDER_WORDS[self.order]}.")
 
 
 def looks_like_date(text: str) -> bool:
-    return any(_parse(text, order) for order in DateOrder)
+    return any(parse_moment(text, order) for order in DateOrder)
 
 
 def _settle_order(cells: Iterable[str]) -> DateOrder:
-    found = [match for cell in cells if (match := _YEAR_LAST.match(_plain(cell)))]
+    written = dict.fromkeys(_CLOCK.sub("", cell) if ":" in cell else cell for cell in cells)
+    found = [match for day in written if (match := _YEAR_LAST.match(_plain(day)))]
     texts = list(dict.fromkeys("/".join(match.groups()) for match in found))
     short_years = all(len(match[3]) == 2 for match in found)
     orders = list(DateOrder) if short_years else [DateOrder.DMY, DateOrder.MDY]
-    read = {order: [day for text in texts if (day := _parse(text, order))] for order in orders}
+    read = {
+        order: [day for text in texts if (day := parse_moment(text, order))] for order in orders
+    }
     most = max(map(len, read.values()))
     fitting = {order: days for order, days in read.items() if len(days) == most}
     if DateOrder.YMD in fitting:  # 25/03/24 fits two orders, but a long table runs in only one
@@ -73,7 +80,7 @@ def _settle_order(cells: Iterable[str]) -> DateOrder:
     fitting = _preferring(fitting, lambda days: len(days) > 12 and all(d.day == 1 for d in days))
     (order, days), *others = fitting.items()
     for text in texts:
-        readings = {other: _parse(text, other) for other in orders}
+        readings = {other: parse_moment(text, other) for other in orders}
         for other, other_days in others:
             if other_days != days and readings[other] != readings[order]:
                 raise BadFile(
@@ -100,7 +107,7 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip(" '").casefold()
 
 
-def _parse(text: str, order: DateOrder | None) -> date | datetime | None:
+def parse_moment(text: str, order: DateOrder | None) -> date | datetime | None:
     if not 4 < len(text) < 60:
         return None
     try:
@@ -166,7 +173,7 @@ def _day(text: str, order: DateOrder | None) -> date:
     elif not _YEAR_LAST.match(text):
         raise ValueError(text)
     elif order is None:
-        raise _OrderNeeded
+        raise OrderNeeded
     year, month, day = (numbers[order.value.index(letter)] for letter in "ymd")
     return date(_year(year), int(month), int(day))
 

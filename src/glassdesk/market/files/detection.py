@@ -82,11 +82,21 @@ def read_content(text: str, reading: Reading) -> None:
         _read_table(table_from_records(records) if records else None, reading)
 
 
+def is_price_table(start: str, table: Table) -> bool:
+    """Whether a file that starts so would be read as a table of prices."""
+    if _STARTS_AS_JSON.match(start) or any(holds(start) for holds, _ in _TEXT_READERS):
+        return False
+    return reader_of(table) is prices.read_prices
+
+
+def reader_of(table: Table | None) -> Callable[[Table, Reading], None] | None:
+    return next((read for fits, read in _TABLE_READERS if table and fits(table)), None)
+
+
 def _read_table(table: Table | None, reading: Reading) -> None:
-    for fits, read in _TABLE_READERS:
-        if table and fits(table):
-            read(table, reading)
-            return
+    if table and (read := reader_of(table)):
+        read(table, reading)
+        return
     headings = one_line(", ".join(table.header), 120) if table else ""
     found = f" Its headings are {headings}." if headings else ""
     raise UnknownKind(f"It is no kind of file that can be imported.{found} {_WHAT_IS_READ}")

@@ -1,15 +1,18 @@
 """Reads files and stores what they hold: all of them, or none."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError
 from glassdesk.core.records import Basis, Batch
 from glassdesk.core.symbols import canonical_symbol
 from glassdesk.core.text import one_line
-from glassdesk.market.files.detection import read_content
-from glassdesk.market.files.loading import find_files, load_text
+from glassdesk.market.files.contents import read_file
+from glassdesk.market.files.loading import find_files
 from glassdesk.market.files.naming import SERIES_ID
 from glassdesk.market.files.reading import BadFile, ImportOptions, Kind, Reading, UnknownKind
 from glassdesk.market.files.report import FileReport, report_of
@@ -20,7 +23,9 @@ from glassdesk.store.database import Store
 
 __all__ = ["FileReport", "ImportOptions", "import_files"]
 
-MAX_TOTAL_CHARACTERS = 512 * 2**20  # one command holds all of its records in memory
+MAX_TOTAL_BYTES = 512 * 2**20  # other than bars, one command holds its records in memory
+MAX_TOTAL_PRICE_BYTES = 4 * 2**30
+_SPOOL_IN_MEMORY = 16 * 2**20
 # Listings name the owner of company facts, and splits explain differences between price files.
 _STORED_FIRST = (Kind.TICKERS, Kind.SUBMISSIONS, Kind.ACTIONS)
 
@@ -30,7 +35,13 @@ def import_files(
 ) -> list[FileReport]:
     """One report a file, in the order given. A folder stands for the data files under it."""
     options = _checked(options or ImportOptions())
-    readings = _read_all(find_files(paths), options)
+    with SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
+        return _store_all(store, _read_all(find_files(paths), options, spool), options)
+
+
+def _store_all(
+    store: Store, readings: dict[Path, Reading], options: ImportOptions
+) -> list[FileReport]:
     policy = Policy(
         basis_stated=options.basis is not None,
         replace=options.replace,
@@ -61,17 +72,19 @@ def _checked(options: ImportOptions) -> ImportOptions:
     )
 
 
-def _read_all(files: dict[Path, bool], options: ImportOptions) -> dict[Path, Reading]:
-    readings, total = {}, 0
+def _read_all(
+    files: dict[Path, bool], options: ImportOptions, spool: IO[bytes]
+) -> dict[Path, Reading]:
+    readings = {}
+    totals: Counter[int] = Counter()  # by their limit
     for path, named in files.items():
-        reading = Reading(path.name, options, Batch(f"file:{one_line(path.name, 100)}"))
+        reading = Reading(path.name, options, Batch(f"file:{one_line(path.name, 100)}"), spool)
         try:
-            text = load_text(path)
-            total += len(text)
-            if total > MAX_TOTAL_CHARACTERS:
-                limit = MAX_TOTAL_CHARACTERS // 2**20
-                raise BadFile(f"With it the files pass {limit} MB. Import them in parts.")
-            read_content(text, reading)
+            size = read_file(path, reading)
+            limit = MAX_TOTAL_PRICE_BYTES if reading.batch.prices else MAX_TOTAL_BYTES
+            totals[limit] += size
+            if totals[limit] > limit:
+                raise BadFile(f"With it the files pass {limit >> 20:,} MB. Import them in parts.")
             if reading.renamed and len(files) > 1:  # the flag was probably meant for another file
                 raise BadFile(
                     f"It is about {reading.renamed}, but --symbol or --series says otherwise. "

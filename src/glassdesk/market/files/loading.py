@@ -1,15 +1,20 @@
 """From paths to text, within the size limits."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from glassdesk.core.errors import InvalidRequest, NotFound
-from glassdesk.core.text import decode_text
+from glassdesk.core.text import decode_text, encoding_of
 from glassdesk.market.files.reading import BadFile, UnknownKind
 
 MAX_FILE_BYTES = 128 * 2**20  # unpacked
+MAX_PRICE_TABLE_BYTES = 2**30  # unpacked; such a file is never held whole
+MAX_LINE_CHARACTERS = 2**20
 MAX_FILES = 10_000
 SUFFIXES = (
     ".csv",
@@ -23,13 +28,15 @@ SUFFIXES = (
     ".xml",
     ".htm",
     ".html",
+    ".xlsx",
+    ".xlsm",
     ".gz",
 )
 
 _GZIP = b"\x1f\x8b"
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook. Save it as xlsx or CSV",
     b"PAR1": "a Parquet file. Save it as CSV",
     b"%PDF": "a PDF. Import a CSV or JSON file",
 }
@@ -74,12 +81,49 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def load_text(path: Path) -> str:
-    try:
-        raw = _read(path)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise BadFile("The gzip data is damaged or cut short. Download it again.") from error
-    except OSError as error:
-        raise BadFile(f"It cannot be read: {_cause(error)}.") from error
+    if _size(path) > MAX_FILE_BYTES:
+        raise _too_large()
+    raw = read_start(path, MAX_FILE_BYTES + 1)
+    if len(raw) > MAX_FILE_BYTES:
+        raise _too_large()
+    return as_text(raw)
+
+
+def read_start(path: Path, size: int) -> bytes:
+    with _opened(path) as stream:
+        return stream.read(size)
+
+
+def unpacked_size(path: Path) -> int:
+    """Refuses a file that is too large whatever it holds."""
+    size = _size(path)
+    if size <= MAX_PRICE_TABLE_BYTES:
+        with _opened(path) as stream:
+            if isinstance(stream, gzip.GzipFile):
+                size = stream.seek(MAX_PRICE_TABLE_BYTES + 1)
+    if size > MAX_PRICE_TABLE_BYTES:
+        raise _too_large()
+    return size
+
+
+def stream_lines(path: Path, start: bytes) -> Iterator[str]:
+    """`start` is the file's beginning, which settles the encoding."""
+    return chain.from_iterable(io.StringIO(part, newline="") for part in _parts(path, start))
+
+
+def _parts(path: Path, start: bytes) -> Iterator[str]:
+    with (
+        _opened(path) as stream,
+        io.TextIOWrapper(stream, encoding_of(start), "replace", newline="") as text,
+    ):
+        while part := text.read(2**18):
+            rest_of_line = text.readline(MAX_LINE_CHARACTERS)
+            if len(rest_of_line) == MAX_LINE_CHARACTERS:
+                raise BadFile(f"It has a line of {MAX_LINE_CHARACTERS:,} characters or more.")
+            yield (part + rest_of_line).replace("\x00", "")
+
+
+def as_text(raw: bytes) -> str:
     for mark, what in _OTHER_FORMATS.items():
         if raw.startswith(mark):
             raise UnknownKind(f"It is {what}.")
@@ -92,20 +136,29 @@ def load_text(path: Path) -> str:
     return text
 
 
-def _read(path: Path) -> bytes:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise _too_large()
-    with path.open("rb") as file:
-        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-        raw = stream.read(MAX_FILE_BYTES + 1)
-    if len(raw) > MAX_FILE_BYTES:
-        raise _too_large()
-    return raw
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
+    try:
+        with path.open("rb") as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadFile("The gzip data is damaged or cut short. Download it again.") from error
+    except OSError as error:
+        raise BadFile(f"It cannot be read: {_cause(error)}.") from error
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError as error:
+        raise BadFile(f"It cannot be read: {_cause(error)}.") from error
 
 
 def _too_large() -> BadFile:
-    limit = MAX_FILE_BYTES // 2**20
-    return BadFile(f"It holds more than {limit} MB, the limit for one file. Split it up.")
+    return BadFile(
+        f"It holds more than {MAX_FILE_BYTES // 2**20} MB, the limit for one file, or "
+        f"{MAX_PRICE_TABLE_BYTES // 2**20:,} MB for a CSV file of prices. Split it up."
+    )
 
 
 def _cause(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from glassdesk.core.symbols import try_symbol
 from glassdesk.core.text import one_line
@@ -19,7 +20,7 @@ _FILLER = frozenset(
 )
 _INDICES = {"VIX": "^VIX", "SP500": "^GSPC", "SPX": "^GSPC", "GSPC": "^GSPC", "NDX": "^NDX"}
 _MONEY = "USD|EUR|JPY|GBP|CHF|CAD|AUD|NZD|CNY|HKD"
-_EXTENSIONS = re.compile(r"(\.(csv|tsv|txt|jsonl?|ndjson|gz))+$", re.IGNORECASE)
+_EXTENSIONS = re.compile(r"(\.(csv|tsv|txt|jsonl?|ndjson|xls[xm]|gz))+$", re.IGNORECASE)
 _DATES = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-?\d\d-?\d\d)?(?!\d|[.-]HK)", re.IGNORECASE)
 # A word, with the exchange, share class or quote currency that may follow it.
 _WORD = re.compile(
@@ -32,11 +33,15 @@ class RowSymbols:
     """With several symbols in a file, `--symbol` picks one. With one, it renames it."""
 
     def __init__(self, written: Iterable[str], reading: Reading) -> None:
-        self._known = {
-            text: _symbol_in_cell(text) for text in set(written) if text.casefold() not in MISSING
-        }
+        self._known: dict[str, str | None] = {}
+        found: set[str] = set()
+        for text in written:
+            if text not in self._known and text.casefold() not in MISSING:
+                symbol = self._known[text] = _symbol_in_cell(text)
+                found.update([symbol] if symbol else [])
+                if len(found) > 1:  # further symbols change nothing below
+                    break
         self._stated = reading.options.symbol
-        found = {symbol for symbol in self._known.values() if symbol}
         written_as = {symbol or one_line(text, 40) for text, symbol in self._known.items()}
         self._only = None
         if self._known and not found and not self._stated:
@@ -53,7 +58,7 @@ class RowSymbols:
                 reading.rename(min(written_as), self._stated)
 
     def of(self, text: str) -> str:
-        symbol = self._only or self._known.get(text)
+        symbol = self._only or _symbol_in_cell(text)
         if symbol is None:
             raise BadRow("no symbol", text)
         if self._stated and symbol != self._stated:
@@ -66,6 +71,10 @@ def symbol_for(reading: Reading) -> str:
     if reading.options.symbol:
         return reading.options.symbol
     symbol = symbol_in_name(reading.name)
+    titled = symbol_in_name(reading.sheet) if reading.sheet == reading.sheet.upper() else None
+    if titled and (reading.symbols_by_sheet or symbol is None):
+        reading.note(f"The symbol {titled} comes from its sheet's name.")
+        return titled
     if symbol is None:
         raise BadFile(
             "Neither its content nor its name gives one symbol. Name it with --symbol.",
@@ -127,5 +136,6 @@ def _symbol_in_word(word: str) -> str | None:
     return try_symbol(text) or try_symbol(text.replace("-", "."))
 
 
+@lru_cache(maxsize=2**14)
 def _symbol_in_cell(text: str) -> str | None:
-    return try_symbol(text.lstrip("'=").strip('".'))
+    return None if text.casefold() in MISSING else try_symbol(text.lstrip("'=").strip('".'))

@@ -4,8 +4,10 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
+from itertools import repeat
 
 from glassdesk.market.files.reading import BadFile, BadRow, DecimalMark
 
@@ -18,6 +20,8 @@ _SHAPES = {
     DecimalMark.POINT: re.compile(_GROUPED.format(",", r"\.")),
     DecimalMark.COMMA: re.compile(_GROUPED.format(r"\.", ",")),
 }
+_SAYS_NOTHING = re.compile(r"[1-9]\d{0,2}\.\d{3}|")
+_PLAINLY_POINT = re.compile(r"\d+\.(?:\d\d?|\d{4,})")
 _ENOUGH_EVIDENCE = 200
 
 
@@ -41,6 +45,27 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
     raise BadRow("a number cannot be read", text)
 
 
+def parse_numbers(cells: Sequence[str], mark: DecimalMark) -> list[float]:
+    """NaN for a cell that says it has no value, and infinity for one that cannot be read."""
+    joined = "".join(cells)
+    if "_" not in joined and (mark is DecimalMark.POINT or "." not in joined):
+        plain = cells if mark is DecimalMark.POINT else [c.replace(",", ".") for c in cells]
+        try:
+            return list(map(float, plain))
+        except ValueError:
+            pass
+    return list(map(_number_or_sign, map(str.strip, cells), repeat(mark)))
+
+
+@lru_cache(maxsize=2**14)
+def _number_or_sign(text: str, mark: DecimalMark) -> float:
+    try:
+        value = parse_number(text, mark)
+    except BadRow:
+        return math.inf
+    return math.nan if value is None else value
+
+
 def is_number(text: str) -> bool:
     return _match(text) is not None
 
@@ -50,10 +75,9 @@ def settle_decimal_mark(cells: Iterable[str], separator: str) -> DecimalMark:
     votes: Counter[DecimalMark] = Counter()
     doubtful = ""
     for cell in cells:
-        match = _match(cell)
-        if match is None or match[2].isdigit():
+        if cell.isdigit() or (separator != ";" and _SAYS_NOTHING.fullmatch(cell)):
             continue
-        fitting = [mark for mark, shape in _SHAPES.items() if shape.fullmatch(match[2])]
+        fitting = _marks_that_fit(cell)
         if len(fitting) == 1:
             votes[fitting[0]] += 1
         elif fitting and (separator == ";" or ("," in cell and separator != ",")):
@@ -67,6 +91,15 @@ def settle_decimal_mark(cells: Iterable[str], separator: str) -> DecimalMark:
             {"flag": "--decimal"},
         )
     return max(DecimalMark, key=lambda mark: votes[mark])
+
+
+def _marks_that_fit(cell: str) -> list[DecimalMark]:
+    if _PLAINLY_POINT.fullmatch(cell):
+        return [DecimalMark.POINT]
+    match = _match(cell)
+    if match is None or match[2].isdigit():
+        return []
+    return [mark for mark, shape in _SHAPES.items() if shape.fullmatch(match[2])]
 
 
 def _match(text: str) -> re.Match[str] | None:

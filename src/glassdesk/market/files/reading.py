@@ -1,9 +1,11 @@
 """What a reader is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from io import BytesIO
+from itertools import islice
+from typing import IO, TYPE_CHECKING, SupportsInt
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import InvalidRequest
@@ -87,6 +89,9 @@ class Reading:
     name: str
     options: ImportOptions
     batch: Batch
+    spool: IO[bytes] = field(default_factory=BytesIO)  # where bars wait to be stored
+    sheet: str = ""  # the title of the workbook's sheet that is being read
+    symbols_by_sheet: bool = False  # several sheets hold data, so titles outrank the file's name
     kind: Kind = Kind.UNKNOWN
     columns: dict[str, str] = field(default_factory=dict)  # meaning → the file's heading
     skipped: dict[str, Skipped] = field(default_factory=dict)
@@ -105,7 +110,10 @@ class Reading:
         self.note(f"The file says {written}; it is stored as {stated}.")
 
     def skip(self, reason: str, example: str) -> None:
-        entry = self.skipped.setdefault(reason, Skipped(reason))
-        entry.rows += 1
-        if len(entry.examples) < _EXAMPLES:
-            entry.examples.append(example)
+        self.skip_many(reason, 1, [example])
+
+    def skip_many(self, reason: str, rows: SupportsInt, examples: Iterable[str]) -> None:
+        if int(rows):
+            entry = self.skipped.setdefault(reason, Skipped(reason))
+            entry.rows += int(rows)
+            entry.examples += islice(examples, _EXAMPLES - len(entry.examples))

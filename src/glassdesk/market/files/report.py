@@ -6,6 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from glassdesk.core.records import Basis, Batch
+from glassdesk.market.bar_arrays import PackedSeries
 from glassdesk.market.files.reading import Kind, Reading, Skipped
 from glassdesk.market.ingest import Ingested
 
@@ -20,6 +21,7 @@ class FileReport:
     first: date | None
     last: date | None
     columns: dict[str, str]  # meaning → the file's heading
+    timeframes: list[str]
     basis: Basis | None
     basis_assumed: bool
     read: dict[str, int]  # rows by kind
@@ -39,6 +41,7 @@ def report_of(path: Path, reading: Reading, stored: Ingested) -> FileReport:
         first=min(days, default=None),
         last=max(days, default=None),
         columns=reading.columns,
+        timeframes=list(dict.fromkeys(series.timeframe for series in batch.prices)),
         basis=stored.bases[0] if len(set(stored.bases)) == 1 else None,
         basis_assumed=any(series.basis_assumed for series in batch.prices),
         read=_counts(batch),
@@ -47,6 +50,10 @@ def report_of(path: Path, reading: Reading, stored: Ingested) -> FileReport:
         notes=stored.notes,
         warnings=list(dict.fromkeys(reading.warnings)),
     )
+
+
+def _packed(batch: Batch) -> list[PackedSeries]:
+    return [series for series in batch.prices if isinstance(series, PackedSeries)]
 
 
 def _subjects(batch: Batch) -> Iterator[str]:
@@ -58,7 +65,7 @@ def _subjects(batch: Batch) -> Iterator[str]:
 
 
 def _dates(batch: Batch) -> Iterator[date]:
-    yield from (bar.time for series in batch.prices for bar in series.bars)
+    yield from (day for series in _packed(batch) for day in (series.first, series.last))
     for actions in (batch.splits, batch.dividends):
         yield from (action.ex_date for action in actions)
     for filed in (batch.filing_facts, batch.filings):
@@ -71,7 +78,7 @@ def _dates(batch: Batch) -> Iterator[date]:
 
 def _counts(batch: Batch) -> dict[str, int]:
     counts = {
-        "bars": sum(len(series.bars) for series in batch.prices),
+        "bars": sum(series.count for series in _packed(batch)),
         "splits": len(batch.splits),
         "dividends": len(batch.dividends),
         "financial facts": len(batch.filing_facts),

@@ -10,7 +10,7 @@ from glassdesk.market.files.dates import DateColumn
 from glassdesk.market.files.naming import RowSymbols
 from glassdesk.market.files.numbers import MISSING, parse_number, settle_decimal_mark
 from glassdesk.market.files.reading import BadFile, BadRow, DecimalMark, Reading
-from glassdesk.market.files.table import Table
+from glassdesk.market.files.table import Row, Table
 
 Record = TypeVar("Record")
 
@@ -40,19 +40,29 @@ class Rows:
             reading.columns[meaning] = one_line(table.header[at], 40) or f"column {at + 1}"
 
     def collect(self, read_row: Callable[[], Record], what: str) -> list[Record]:
-        records = []
-        for number, cells in self._table.rows():
-            self._cells = cells
-            try:
-                self._check_width()
-                records.append(read_row())
-            except BadRow as fault:
-                value = f": {one_line(fault.value, 40)}" if fault.value else ""
-                self._reading.skip(fault.reason, self._table.place(number) + value)
+        records: list[Record] = []
+        for row in self._table.rows():
+            self.attempt(row, lambda: records.append(read_row()))
         if not records:
-            faults = [f"{s.reason} ({s.examples[0]})" for s in self._reading.skipped.values()]
-            raise BadFile(f"It holds no usable {what}: {'; '.join(faults) or 'it has no rows'}.")
+            raise self.nothing_usable(what)
         return records
+
+    def attempt(self, row: Row, read_row: Callable[[], object]) -> bool:
+        """Whether the row could be read. If not, it is counted as skipped."""
+        number, self._cells = row
+        try:
+            self._check_width()
+            read_row()
+        except BadRow as fault:
+            value = f": {one_line(fault.value, 40)}" if fault.value else ""
+            sheet = f"{self._reading.sheet}, " if self._reading.sheet else ""
+            self._reading.skip(fault.reason, sheet + self._table.place(number) + value)
+            return False
+        return True
+
+    def nothing_usable(self, what: str) -> BadFile:
+        faults = [f"{s.reason} ({s.examples[0]})" for s in self._reading.skipped.values()]
+        return BadFile(f"It holds no usable {what}: {'; '.join(faults) or 'it has no rows'}.")
 
     def text(self, meaning: str) -> str:
         at = self._at.get(meaning)
@@ -62,22 +72,25 @@ class Rows:
         text = self.text(meaning)
         return parse_number(text, self.mark) if text else None
 
-    def symbol(self) -> str:
+    def symbol(self, text: str | None = None) -> str:
         if self._symbols is None:
             written = self._table.cells(self._at["symbol"]) if "symbol" in self._at else ()
             self._symbols = RowSymbols(written, self._reading)
-        return self._symbols.of(self.text("symbol"))
+        return self._symbols.of(self.text("symbol") if text is None else text)
 
     def moment(self, meaning: str = "date") -> date | datetime:
         text = self.text(meaning)
         if text.casefold() in MISSING:
             raise BadRow("no date")
+        if moment := self.dates(meaning).parse(text):
+            return moment
+        raise BadRow("the date cannot be read", text)
+
+    def dates(self, meaning: str = "date") -> DateColumn:
         if meaning not in self._dates:
             at = self._at[meaning]
             self._dates[meaning] = DateColumn(lambda: self._table.cells(at), self._reading)
-        if moment := self._dates[meaning].parse(text):
-            return moment
-        raise BadRow("the date cannot be read", text)
+        return self._dates[meaning]
 
     def day(self, meaning: str = "date", market: Market = OTHER) -> date:
         return day_at(self.moment(meaning), market)

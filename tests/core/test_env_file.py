@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from glassdesk.core.env_file import read_env_file
+from glassdesk.core.errors import SettingsError
+
+
+def read(text):
+    Path(".env").write_bytes(text.encode())
+    return read_env_file(Path(".env"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "TRADING_HALTED: true",
+        "TRADING_HALTED＝true",
+        "ＴＲＡＤＩＮＧ_HALTED：true",
+        "TRADING_HALTED=“true”  # for now",
+        "\ufeff\u00a0trading_halted\u200b = true",
+        "set TRADING_HALTED=true",
+        '$env:TRADING_HALTED = "true"',
+        "TRADING_HALTED=false\rtrading_halted=true",
+        "; TRADING_HALTED=false\nTRADING_HALTED=true # not PAPER_MODE=false",
+    ],
+)
+def test_a_line_is_read_as_meant(line):
+    assert read(f"A=1\n{line}\nB=2") == {"A": "1", "TRADING_HALTED": "true", "B": "2"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A=1\n\nTRADING_HALTED true",
+        "A=1\n\nTRADING_HALTED",
+        "A=1\n\nTRADING-HALTED=true",
+        "A=1\n\nTRADING HALTED=true",
+        'A=1\n\nTRADING_HALTED="true',
+        "A=1\n\nB=2 TRADING_HALTED=true",
+        "A=1\n\nAPI_KEY=abcTRADING_HALTED=true",
+        'A="open\n\nTRADING_HALTED=true\nB="2"',
+        'A="open\n\nTRADING_HALTED=true\nB=2"',
+    ],
+)
+def test_a_safety_setting_is_never_dropped(text):
+    with pytest.raises(SettingsError, match=r"Line 3 of \.env names TRADING_HALTED"):
+        read(text)
+
+
+def test_other_lines_are_kept_or_reported(caplog):
+    found = read('HOME="C:\\new\\temp"\nsome words\nURL=http://a/#b\nKEY= # none yet\nP="a\nb"')
+    assert found == {"HOME": "C:\\new\\temp", "URL": "http://a/#b", "KEY": "", "P": "a\nb"}
+    assert "Line 2 of .env" in caplog.text

@@ -47,7 +47,7 @@ def test_a_planted_cutoff_is_found(apple, model, closes):
         assert question["naive"] == pytest.approx(closes[days[days.index(question["day"]) - 21]])
     assert "2 of 4 months" in run("arena", "probe", "--resume", "last").stdout
     assert len(model.requests) == 40
-    assert "its kind is probe" in error_of("runs", "show", "last")["message"]
+    assert "2 of 4 months" in run("runs", "show", "last").stdout
 
 
 def test_refusals_and_unreadable_answers_are_no_guesses(apple, model):

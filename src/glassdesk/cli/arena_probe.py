@@ -61,7 +61,7 @@ def probe(
         ) as run_id:
             return _play(app, run_id, max_cost, as_json)
 
-    answer(as_json, work, _show)
+    answer(as_json, work, show_probe)
 
 
 def _model(app: "App", name: str | None) -> "ModelChoice":
@@ -155,7 +155,7 @@ def _play(app: "App", run_id: str, max_cost: float | None, as_json: bool) -> dic
     app.runs.update(run_id, status=result["status"], result=result)
     if error := result["error"]:
         if not as_json and result["months"]:
-            _show(result)
+            show_probe(result)
         raise GlassdeskError(f"{error['message']} {again}", result, code=error["code"])
     return result
 
@@ -170,7 +170,7 @@ async def _unless_cancelled(app: "App", run_id: str, asking: "Probe") -> dict[st
     return task.result()
 
 
-def _show(data: dict[str, Any]) -> None:
+def show_probe(data: dict[str, Any]) -> None:
     from glassdesk.arena.probe import RECALLED_WITHIN
     from glassdesk.arena.probe_questions import NAIVE_BARS_BACK
 

@@ -10,6 +10,7 @@ import typer
 
 from glassdesk.cli.analyze import MaxCost
 from glassdesk.cli.arena import show_contest
+from glassdesk.cli.arena_probe import show_probe
 from glassdesk.cli.output import AsJson, answer, console, is_file_name, open_app, table
 from glassdesk.cli.playing import play, show_everything, show_verdict
 from glassdesk.core.errors import UsageError
@@ -18,7 +19,7 @@ from glassdesk.core.text import one_line, printable
 if TYPE_CHECKING:
     from glassdesk.app import App
 
-CONTEST = "contest"
+CONTEST, PROBE = "contest", "probe"
 commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, its start, or `last`.")]
 
@@ -151,11 +152,19 @@ def _is_contest(app: "App", run_id: str) -> bool:
 
 
 def _read(app: "App", run_id: str) -> dict[str, Any]:
-    return app.arena.read(run_id) if _is_contest(app, run_id) else app.research.read(run_id)
+    run = app.runs.get(run_id)
+    if run.kind == PROBE:
+        return {**(run.result or {}), "run_id": run.run_id, "kind": PROBE, "status": run.status}
+    return app.arena.read(run_id) if run.kind == CONTEST else app.research.read(run_id)
 
 
 def _show(show_analysis: Callable[[Any], None], result: dict[str, Any]) -> None:
-    (show_contest if result.get("kind") == CONTEST else show_analysis)(result)
+    kind = result.get("kind")
+    if kind == PROBE and not result.get("months"):
+        resume = f"`glassdesk arena probe --resume {result['run_id']}`"
+        console().print(f"This probe is {result['status']}. {resume} goes on.")
+    else:
+        {CONTEST: show_contest, PROBE: show_probe}.get(str(kind), show_analysis)(result)
 
 
 def _show_list(data: dict[str, Any]) -> None:

@@ -83,3 +83,8 @@ def test_volume_does_not_give_away_a_later_split(store):
     import_text(store, "ACME.csv", f"Date,Close,Volume,Splits\n{rows}", basis="split-adjusted")
     (row,) = view_at(store, "2024-03-12").history("ACME").rows()
     assert (row["close"], row["volume"]) == (70, 6932000)
+
+
+def test_a_symbol_with_one_bar_among_intraday_ones_is_not_daily(store):
+    rows = "2024-03-13 10:00,A,1\n2024-03-13 10:00,B,2\n2024-03-13 10:05,B,2\n"
+    assert import_text(store, "all.csv", f"Time,Symbol,Close\n{rows}").timeframes == ["5m"]

@@ -7,6 +7,7 @@ names its fault.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -46,7 +47,7 @@ class PriceRows:
         self._latest = CN.day_of(utc_now())
         self._symbols: dict[str, int] = {}
 
-    def by_symbol(self) -> Iterator[tuple[str, Records]]:
+    def by_symbol(self) -> dict[str, Kept]:
         """Each symbol's usable rows, in the file's order."""
         parts: dict[int, list[Kept]] = defaultdict(list)
         blocks = self._blocks()
@@ -58,9 +59,11 @@ class PriceRows:
                 parts[number].append(keep(self._reading.spool, part))
         if not parts:
             raise self._rows.nothing_usable("prices")
-        for symbol, number in self._symbols.items():
-            if number in parts:
-                yield symbol, np.concatenate([load() for load in parts[number]])
+        return {
+            symbol: partial(_joined, parts[number])
+            for symbol, number in self._symbols.items()
+            if number in parts
+        }
 
     def _blocks(self) -> Iterator[Records]:
         for block in blocks_of(self._table):
@@ -119,6 +122,10 @@ class PriceRows:
             return split_ratio(text, self._rows.mark) or np.nan
         except BadRow:
             return np.inf
+
+
+def _joined(parts: list[Kept]) -> Records:
+    return np.concatenate([load() for load in parts])
 
 
 def _find_time_column(table: Table) -> None:

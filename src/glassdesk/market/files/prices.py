@@ -8,7 +8,7 @@ import numpy as np
 
 from glassdesk.core.clock import from_micros
 from glassdesk.core.markets import CN, OTHER, Market
-from glassdesk.core.records import DAILY, Basis, Dividend, Split
+from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Basis, Dividend, Split
 from glassdesk.core.symbols import market_of
 from glassdesk.market.bar_arrays import (
     BAR,
@@ -25,7 +25,7 @@ from glassdesk.market.files.bar_checks import NEGATIVE, check_series
 from glassdesk.market.files.headings import heading_key
 from glassdesk.market.files.price_rows import PriceRows
 from glassdesk.market.files.reading import BadFile, Kind, Reading
-from glassdesk.market.files.spool import keep
+from glassdesk.market.files.spool import Kept, keep
 from glassdesk.market.files.stamps import NO_TIME, NO_ZONE
 from glassdesk.market.files.table import Row, Table
 from glassdesk.market.history import Integers, day_from_number
@@ -54,8 +54,10 @@ def read_prices(
         _read_adjusted_close_alone(table, reading)
     stated = reading.options.basis or known_basis
     reading.kind = Kind.PRICES
-    for symbol, rows in PriceRows(table, reading, open_alone=bool(timeframe)).by_symbol():
-        length = timeframe or intraday.timeframe_of(symbol, rows["wall"])
+    found = PriceRows(table, reading, open_alone=bool(timeframe)).by_symbol()
+    lengths = dict.fromkeys(found, timeframe) if timeframe else _timeframes(found)
+    for symbol, length in lengths.items():
+        rows = found[symbol]()
         if length == DAILY:
             rows, bars = _daily(symbol, rows, reading)
         else:
@@ -92,6 +94,18 @@ def read_prices(
                 last=last,
             )
             reading.batch.prices.append(series)
+
+
+def _timeframes(found: dict[str, Kept]) -> dict[str, str]:
+    """Among intraday symbols, one with a bar or less a day is thinly traded, not daily."""
+    lengths, timed = {}, set()
+    for symbol, load in found.items():
+        walls = load()["wall"]
+        lengths[symbol] = intraday.timeframe_of(symbol, walls)
+        if lengths[symbol] == DAILY and (walls % DAY).any():
+            timed.add(symbol)
+    longest = max(lengths.values(), key=lambda length: TIMEFRAME_SECONDS.get(length, 0))
+    return lengths | dict.fromkeys(timed, longest)
 
 
 def _daily(symbol: str, rows: Records, reading: Reading) -> tuple[Records, Records]:

@@ -21,7 +21,7 @@ Row = tuple[int, list[str]]  # a line or item number, and the cells
 _SEPARATORS = ",;\t|， "
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_HEAD_ROWS, _HEAD_CHARACTERS = 60, 200_000
+_HEAD_ROWS, _HEAD_LINES, _HEAD_CHARACTERS = 60, 5_000, 200_000
 _MAX_FIELDS = 500
 
 
@@ -131,7 +131,10 @@ def _is_ticker_row(cells: list[str]) -> bool:
 
 def _head(text: str, separator: str) -> list[Row]:
     rows: list[Row] = []
-    lines = partial(_lines_of, text[:_HEAD_CHARACTERS])
+
+    def lines() -> Iterator[str]:
+        return islice(_lines_of(text[:_HEAD_CHARACTERS]), _HEAD_LINES)
+
     with suppress(BadFile):  # quotes that make no sense with this separator
         for row in islice(_split(lines, separator, check=False), _HEAD_ROWS):
             rows.append(row)

@@ -94,6 +94,15 @@ def test_a_code_and_a_name_must_agree(listed):
     assert meant("600519 Moutai") == meant("600519 Technical Analysis") == "600519.SH"
 
 
+def test_a_name_that_cannot_be_checked_is_said_to_be(listed):
+    data_of("data", "import", shared(SSE_50), shared(MOUTAI))
+    for command in ("facts", "analyze"):
+        answer = data_of(command, "600519 China Merchants Bank", "--as-of", "2026-04-16")
+        assert "could not be checked, so the code decided: 贵州茅台" in answer["warnings"][0]
+    listed("代码,名称,英文名称\n600519,贵州茅台,Kweichow Moutai Co Ltd\n")
+    assert data_of("facts", "600519 Kweichow Moutai")["warnings"] == []
+
+
 def test_a_code_that_lost_its_zeros_is_not_taken_for_hong_kong(listed):
     report = listed("code,name\n600036,招商银行\n2594,比亚迪\n")
     assert "leading zeros" in str(report)

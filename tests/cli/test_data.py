@@ -96,6 +96,7 @@ def test_fetch_says_what_arrived_and_what_did_not(store, monkeypatch):
     results = {row["need"]: row for row in data_of("data", "fetch", "acme")["results"]}
     assert (results["prices"]["added"], results["prices"]["failure"]) == (1, None)
     assert (results["news"]["stored"], results["news"]["failure"]) == (0, "The vendor is down.")
+    assert all("The vendor is down." in results[n]["failure"] for n in ("holders", "products"))
 
 
 def test_fetch_takes_a_universe_as_it_stood_with_its_benchmark(monkeypatch):

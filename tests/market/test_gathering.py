@@ -189,3 +189,32 @@ def test_saved_news_of_alpha_vantage_is_imported_under_its_tags():
     for as_of, found in (("2025-10-14T21:18:01", 19), ("2025-10-14T21:18:02", 20)):
         assert len(App().view(as_of).articles("COIN", 90)) == found
     assert "tagged IBM" in error_of("data", "import", file, "--symbol", "IBM")["message"]
+
+
+def test_a_source_that_fails_is_named_though_another_serves(vendors, keys):
+    keys("finnhub", "alphavantage", "x")
+    rising = [
+        {"headline": f"Apple gains {n}", "datetime": hours_ago(3).timestamp()} for n in range(5)
+    ]
+    vendors.answer(replies.FINNHUB_NEWS, rising)
+    vendors.answer("/query", replies.alphavantage("rate_limit.reconstructed"))
+    vendors.answer(replies.X_SEARCH, Answer(status=401))
+    quota, refusal = "quota of Alpha Vantage", "X refused X_BEARER_TOKEN"
+    for tool in (tools.get_stock_news, tools.fetch_rss_news):
+        said = " ".join(call(tool, symbol="AAPL")["source_failures"])
+        assert (quota in said, "Finnhub" in said, "NEWSAPI_KEY" in said) == (True, False, False)
+    for reasons in (
+        call(tools.get_social_sentiment, symbol="AAPL")["source_failures"],
+        data_of("facts", "AAPL")["warnings"],
+        data_of("analyze", "AAPL", "--agents", "news")["warnings"],
+    ):
+        said = " ".join(reasons)
+        assert (quota in said, refusal in said, "REDDIT" in said) == (True, True, False)
+
+
+def test_a_refusal_does_not_tell_a_replay_todays_date(vendors, keys):
+    keys("newsapi")
+    refusal = {"status": "error", "message": "Your plan reaches as far back as 2026-11-24."}
+    vendors.answer("/v2/everything", Answer(refusal, 426))
+    message = call(tools.get_stock_news, "2025-06-02", symbol="AAPL")["message"]
+    assert ("Your plan reaches" in message, "2026" in message) == (True, False)

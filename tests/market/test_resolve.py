@@ -175,3 +175,14 @@ def test_an_empty_or_huge_query_is_refused(view, query):
 @given(st.text(max_size=40))
 def test_any_text_beside_a_symbol_never_replaces_it(view, text):
     assert "NVDA" in [one.symbol for one in find_companies(view, f"$NVDA {text}")]
+
+
+@pytest.mark.parametrize(
+    "query",
+    """China Merchants Bank|Analyze China Construction Bank|Industrial Bank|China Telecom
+    |Zijin Mining|China Resources Beer|China Mobile|China Southern Power
+    |Industrial and Commercial Bank of China""".split("|"),
+)
+def test_a_word_of_an_unlisted_name_is_not_another_company(view, query):
+    with pytest.raises(UnknownSymbol):
+        resolve(view, query)

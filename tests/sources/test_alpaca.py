@@ -78,8 +78,9 @@ def test_without_splits_only_prices_that_show_none_are_kept(alpaca, vendors):
     split = [calm[0], Bar(DAY + timedelta(1), 25, 25, 25, 25, 1)]
     vendors.answer(ALPACA_BARS, alpaca_bars(calm), alpaca_bars(split))
     assert alpaca.fetch(asking(Need.PRICES)).prices[0].bars == calm
-    with pytest.raises(MarketDataError, match=r"jumps on 2025-06-03.*HTTP 403"):
+    with pytest.raises(MarketDataError, match=r"without its splits.*HTTP 403") as raised:
         alpaca.fetch(asking(Need.PRICES))
+    assert "2025-06-03" not in raised.value.message  # it may lie after the clock
 
 
 def test_the_quote_is_the_latest_trade(alpaca, vendors):

@@ -3,9 +3,11 @@
 import pytest
 
 from glassdesk.core.clock import Clock
+from glassdesk.core.sourcing import Need
 from glassdesk.market.baskets.products import products
 from glassdesk.market.baskets.shareholders import shareholders
 from glassdesk.market.feed import LiveFeed
+from glassdesk.market.prefetch import prefetch
 from glassdesk.market.view import MarketView
 from glassdesk.sources.network import Network
 from glassdesk.sources.sec import Sec
@@ -104,3 +106,13 @@ def test_yahoo_gives_todays_holders(vendors, view_at):
 def test_holders_that_do_not_come_give_their_reason(vendors, view_at, answer, reason):
     vendors.answer(SUMMARY, answer)
     assert reason in shareholders(view_at(None), "AAPL")["top_holders"].reason
+
+
+def test_what_is_prefetched_serves_without_vendors(vendors, view_at, store):
+    packed = shared("data/sec/10k/aapl-10-k-2024-11-01.html.gz").read_bytes()
+    vendors.answer(REPORT, Answer(packed, headers=(("Content-Encoding", "gzip"),)))
+    vendors.answer(SUMMARY, yahoo_reply("quoteSummary-all-AAPL"))
+    assert prefetch(view_at("2025-06-02"), Need.PRODUCTS, "AAPL") is None
+    prefetch(view_at(None), Need.HOLDERS, "AAPL")
+    assert products(MarketView(store, Clock.parse("2025-06-02")), "AAPL")["products"].known
+    assert shareholders(MarketView(store, Clock()), "AAPL")["top_holders"].known

@@ -28,6 +28,8 @@ _FETCHED = {
     Need.PROFILE: ("profiles",),
     Need.FINANCIALS: ("financial facts",),
     Need.FILINGS: ("filings",),
+    Need.HOLDERS: ("holders", "insider filings"),
+    Need.PRODUCTS: ("products", "annual reports"),
     Need.NEWS: ("headlines",),
 }
 
@@ -190,7 +192,7 @@ def fetch(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fetch prices, profile, filings and news from the vendors into the store."""
+    """Fetch prices, profile, filings, holders, products and news into the store."""
 
     def work() -> object:
         if not (symbols or universe):
@@ -205,7 +207,7 @@ def fetch(
             wanted += [(symbol, Need.PRICES) for symbol in (NASDAQ_100_FUND, *members)]
         steps = data_display.with_progress(list(dict.fromkeys(wanted)))
         results = [_fetch(app, symbol, need, timeframe) for symbol, need in steps]
-        if all(result["failure"] for result in results):
+        if all(result["failure"] and not result["added"] for result in results):
             causes = " ".join(list(dict.fromkeys(result["failure"] for result in results))[:6])
             raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
         return {"results": results, "universe": universe, "warning": warning}
@@ -215,13 +217,14 @@ def fetch(
 
 def _fetch(app: "App", symbol: str, need: Need, timeframe: str) -> dict[str, Any]:
     from glassdesk.market.inventory import take_inventory
+    from glassdesk.market.prefetch import prefetch
 
     def stored() -> int:
         holdings = take_inventory(app.store, symbol).holdings
         return sum(holding.rows for holding in holdings if holding.kind in _FETCHED[need])
 
     before = stored()
-    failure = app.view().refresh(need, symbol, timeframe if need is Need.PRICES else DAILY)
+    failure = prefetch(app.view(), need, symbol, timeframe)
     after = stored()
     if not after:
         failure = failure or "No source has this."

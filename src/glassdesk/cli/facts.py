@@ -1,5 +1,6 @@
 """`glassdesk facts`: a company's figures and SWOT, with no model involved."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,10 +25,12 @@ def facts(
 
     def work() -> object:
         from glassdesk.market.baskets.collect import collect_facts
-        from glassdesk.market.resolve import resolve
+        from glassdesk.market.resolve import resolution
 
         view = open_app().view(as_of)
-        return collect_facts(view, resolve(view, company))
+        instrument, doubts = resolution(view, company)
+        found = collect_facts(view, instrument)
+        return replace(found, warnings=[*doubts, *found.warnings])
 
     answer(as_json, work, _show)
 
@@ -40,6 +43,8 @@ def _show(data: Data) -> None:
     out.print(printable(f"{label}, as of {data['as_of'][:16].replace('T', ' ')}"), style="bold")
     if instrument["fictional"]:
         out.print("Fictional: this company and all of its figures are invented.", style="yellow")
+    for warning in data["warnings"]:
+        out.print(printable(warning), style="yellow")
     for title, basket in data["metrics"].items():
         out.print(f"\n{title.capitalize()}", style="bold")
         _show_values(out, basket)

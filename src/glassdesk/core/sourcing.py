@@ -57,3 +57,6 @@ class Source(Protocol):
 class Feed(Protocol):
     def refresh(self, request: Request) -> str | None:
         """Bring the store up to date for `request`. Returns why that failed, if it did."""
+
+    def failures(self, request: Request) -> list[str]:
+        """Why each source that is set up failed `request` just now, even if another served."""

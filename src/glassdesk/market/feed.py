@@ -18,7 +18,7 @@ from glassdesk.market.fetch_log import Failure, Fetch, FetchLog
 from glassdesk.market.ingest import ingest_batch
 from glassdesk.market.price_writer import Policy
 from glassdesk.market.view import FICTIONAL_PROPERTY, MarketView
-from glassdesk.sources.failures import NeedsSetting, Unreachable
+from glassdesk.sources.failures import NeedsSetting, NoKey, Unreachable
 from glassdesk.store.database import Store
 
 LIFETIMES = {
@@ -82,14 +82,7 @@ class LiveFeed:
                 return failure
             listed = MarketView(self._store, request.clock).instrument(request.key)
             request = replace(request, filer=listed.filer)
-        plan = [
-            (
-                source,
-                Fetch(source.name, request.need.value, _scope(request) + _window(source, request)),
-            )
-            for source in self._sources
-            if source.offers(request)
-        ]
+        plan = self._plan(request)
         if not plan:
             if request.need is Need.FINANCIALS and market_of(request.key) is HK:
                 return _ONLY_TODAY
@@ -100,6 +93,21 @@ class LiveFeed:
         for rivals in [[step] for step in plan] if request.need in _GATHERED else [plan]:
             self._fetch_once(request, rivals)
         return self._outcome(request, plan)
+
+    def failures(self, request: Request) -> list[str]:
+        if request.clock.pinned and request.need in _LIVE_ONLY:
+            return []
+        unserved = (step for step in self._plan(request) if not self._is_fresh(request, [step]))
+        found = (self._log.recent_failure(fetch) for _, fetch in unserved)
+        return [failure.reason for failure in found if failure and not failure.no_key]
+
+    def _plan(self, request: Request) -> Plan:
+        need, scope = request.need.value, _scope(request)
+        return [
+            (source, Fetch(source.name, need, scope + _window(source, request)))
+            for source in self._sources
+            if source.offers(request)
+        ]
 
     def _fetch_once(self, request: Request, plan: Plan) -> None:
         if self._is_fresh(request, plan) or all(self._log.recent_failure(f) for _, f in plan):
@@ -138,8 +146,9 @@ class LiveFeed:
             self._log.note_failure(fetch, Failure(utc_now(), reason), share=True)
             return False
         except MarketDataError as error:
-            failure = Failure(utc_now(), redact(error.message), isinstance(error, Unreachable))
-            log.info("%s", failure.reason)  # no answer will say so if another source serves
+            unreachable, no_key = isinstance(error, Unreachable), isinstance(error, NoKey)
+            failure = Failure(utc_now(), redact(error.message), unreachable, no_key)
+            log.info("%s", failure.reason)
             ours_to_fix = isinstance(error, Unreachable | NeedsSetting)
             self._log.note_failure(fetch, failure, share=not ours_to_fix)
             return False

@@ -22,6 +22,7 @@ class Failure(NamedTuple):
     at: datetime
     reason: str
     unreachable: bool = False
+    no_key: bool = False
 
 
 class FetchLog:

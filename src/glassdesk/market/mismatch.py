@@ -32,6 +32,11 @@ def names_beside_codes(text: str, chosen: list[Mention]) -> Iterator[tuple[str, 
                 yield symbol, found[1]
 
 
+def can_compare(symbol: str, written: str, names_of: Callable[[str], list[str]]) -> bool:
+    is_nickname = NICKNAMES.get(written.casefold()) == symbol
+    return is_nickname or any(name.isascii() == written.isascii() for name in names_of(symbol))
+
+
 def contradicts(symbol: str, written: str, names_of: Callable[[str], list[str]]) -> bool:
     """Names can be compared only within one script, so an unknown translation passes."""
     meant = NICKNAMES.get(written.casefold())

@@ -19,7 +19,7 @@ from glassdesk.core.symbols import market_of, try_symbol
 from glassdesk.core.text import one_line
 from glassdesk.market.directory import Entry
 from glassdesk.market.mentions import HAN, Mention, find_mentions
-from glassdesk.market.mismatch import contradicts, names_beside_codes
+from glassdesk.market.mismatch import can_compare, contradicts, names_beside_codes
 from glassdesk.market.misspellings import similar
 from glassdesk.market.ordinary_words import NICKNAMES, REQUEST_WORDS
 from glassdesk.market.subjects import subjects, unexplained_words
@@ -45,8 +45,18 @@ class _Reading(NamedTuple):
         return [symbol for symbol, surely in self.unlisted.items() if surely]
 
 
+class Resolution(NamedTuple):
+    instrument: Instrument
+    warnings: list[str]
+
+
 def resolve(view: MarketView, query: str) -> Instrument:
     """The one company that a symbol, a name or a sentence is about. It never guesses."""
+    return resolution(view, query).instrument
+
+
+def resolution(view: MarketView, query: str) -> Resolution:
+    """As `resolve`, with what could not be checked."""
     text = _prepared(query)
     if not text:
         raise InvalidRequest(
@@ -63,7 +73,14 @@ def resolve(view: MarketView, query: str) -> Instrument:
         raise _ambiguous(f"{_quoted(query)} names more than one company", every)
     if len(reading.named[0]) > 1:
         raise _ambiguous(f"{_quoted(query)} fits more than one company", reading.named[0])
-    return view.instrument(reading.named[0][0].symbol)
+    instrument = view.instrument(reading.named[0][0].symbol)
+    unchecked = [
+        f"The name {_quoted(written)} could not be checked, so the code decided: "
+        f"{instrument.label}."
+        for symbol, written in reading.beside
+        if not can_compare(symbol, written, view.names)
+    ]
+    return Resolution(instrument, unchecked)
 
 
 def find_companies(view: MarketView, text: str) -> list[Instrument]:

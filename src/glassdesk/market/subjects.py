@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from glassdesk.core.names import name_words
-from glassdesk.market.mentions import HAN, WORD, Kind, Mention
-from glassdesk.market.ordinary_words import JARGON, is_ordinary
+from glassdesk.core.names import LEGAL_FORMS, name_words
+from glassdesk.market.mentions import HAN, WELL_KNOWN_RANK, WORD, Kind, Mention
+from glassdesk.market.ordinary_words import JARGON, REQUEST_WORDS, is_ordinary
 
 _STUDY = r"analy[sz]e|research|evaluate|assess|review|examine|compare|check"
 _VERBS = rf"{_STUDY}|buy|sell|hold|short|own|is|what['’]?s|how['’]?s|will|does|did|has|can|should"
@@ -30,6 +30,8 @@ _BEFORE_END = re.compile(
 _BEFORE_VERDICT = re.compile(r" (?:a (?:good )?(?:buy|sell|investment)|(?:over|under)valued)\b")
 _REST_OF_NAME = re.compile(r"(?: (?!And\b|Or\b|Vs\b)[A-Z]\w+){1,3},? (?:Inc|Corp|Ltd|LLC|plc)")
 _BEFORE_NAME = re.compile(r" [A-Z][a-z]")
+_AFTER_PLACE = re.compile(r"\b(?:China|Shanghai|Shenzhen|Beijing|Hong Kong) $", re.IGNORECASE)
+_RAISED_BEFORE, _RAISED_AFTER = re.compile(r"\b([A-Z][a-z]+) $"), re.compile(r" ([A-Z][a-z]+)\b")
 _BEFORE_PRICE = re.compile(r" price\b", re.IGNORECASE)
 _JOINED = re.compile(
     r"\s*(?:[,/&+、和与或跟]|还是|对比"
@@ -45,7 +47,7 @@ def subjects(text: str, mentions: list[Mention]) -> list[Mention]:
     strangers = unexplained_words(text, mentions)
     possible = [
         mention
-        for mention in mentions
+        for mention in _without_fragments(text, mentions)
         if not _is_year(text, mention) and not _is_in_unknown_name(text, mention, strangers)
     ]
     chosen = {mention for mention in possible if _is_clear(text, mention)}
@@ -153,6 +155,39 @@ def _is_in_unknown_name(text: str, mention: Mention, strangers: list[re.Match[st
         and text[mention.start - 1] == " "
         and _is_ordinary(text[mention.start : mention.end])
     )
+
+
+def _without_fragments(text: str, mentions: list[Mention]) -> list[Mention]:
+    """With "Commercial" goes the "Industrial" of Industrial and Commercial Bank."""
+    fragments = {one for one in mentions if not one.is_symbol and _is_fragment(text, one)}
+    for first, second in pairwise(mentions):
+        is_vague = not (first.is_whole or _is_famous(first))
+        if is_vague and second in fragments and text[first.end : second.start] in (" and ", " & "):
+            fragments.add(first)
+    return [mention for mention in mentions if mention not in fragments]
+
+
+def _is_famous(mention: Mention) -> bool:
+    return mention.kind is Kind.CLEAR and mention.companies[0].rank <= WELL_KNOWN_RANK
+
+
+def _is_fragment(text: str, mention: Mention) -> bool:
+    """China Merchants Bank is not Merchants Bancorp, whose name begins with one of its words."""
+    if _is_famous(mention):
+        return False
+    if _follows(_AFTER_PLACE, text, mention) and text[mention.start].isascii():
+        return not mention.is_whole or _is_ordinary(text[mention.start : mention.end])
+    if mention.is_whole:
+        return False
+    neighbours = (
+        _RAISED_BEFORE.search(text, max(mention.start - _CONTEXT, 0), mention.start),
+        _RAISED_AFTER.match(text, mention.end),
+    )
+    own = {word for company in mention.companies for word in name_words(company.name or "")}
+    words = {
+        found[1].casefold() for found in neighbours if found and not _AFTER_LEAD.search(found[1])
+    }
+    return bool(words - own - REQUEST_WORDS - LEGAL_FORMS)
 
 
 def _is_year(text: str, mention: Mention) -> bool:

@@ -76,6 +76,13 @@ class MarketView:
         filer = self._filer(key) if need in (Need.FINANCIALS, Need.FILINGS) else None
         return self._feed.refresh(Request(need, key, self._clock, filer, timeframe))
 
+    def source_failures(self, symbol: str, *needs: Need) -> list[str]:
+        """After a read of headlines or posts: why some source added nothing to it."""
+        if self._feed is None:
+            return []
+        requests = (Request(need, symbol, self._clock) for need in needs)
+        return list(dict.fromkeys(why for one in requests for why in self._feed.failures(one)))
+
     def instrument(self, symbol: str) -> Instrument:
         """From the listings, which are undated. An unlisted symbol has no name."""
         symbol = canonical_symbol(symbol)

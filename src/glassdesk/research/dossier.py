@@ -45,6 +45,7 @@ class Dossier:
     price: float | None
     no_price_reason: str | None = None
     bank: bool = False
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def from_json(cls, payload: Mapping[str, Any]) -> "Dossier":
@@ -105,7 +106,7 @@ def gather(view: MarketView, instrument: Instrument) -> Dossier:
     # Read last: on a live clock, what was just fetched must lie before it.
     as_of = view.now(instrument.symbol)
     bank = bool(facts.metrics["financials"]["debt_to_equity"].parts.get("bank"))
-    return Dossier(instrument, as_of, evidence, price, no_price_reason, bank)
+    return Dossier(instrument, as_of, evidence, price, no_price_reason, bank, tuple(facts.warnings))
 
 
 def _current_price(view: MarketView, symbol: str) -> tuple[float | None, str | None]:

@@ -19,7 +19,7 @@ from glassdesk.core.instruments import Instrument
 from glassdesk.core.markets import Market
 from glassdesk.core.threads import in_thread
 from glassdesk.market.calendars import calendar_of
-from glassdesk.market.resolve import resolve
+from glassdesk.market.resolve import Resolution, resolution
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
 from glassdesk.research.account import proposal_for, with_account
@@ -67,7 +67,8 @@ class Research:
         """A run that has started always returns, with its status and error in the analysis."""
         models = self._models(request)
         servers = self._servers(request)
-        instrument = await in_thread(partial(self._resolve, request))
+        instrument, doubts = await in_thread(partial(self._resolve, request))
+        request = request.model_copy(update={"notes": (*request.notes, *doubts)})
         request = _live_unless_past(request, instrument.market)
         dossier = await in_thread(
             partial(self._gather, request, instrument, may_use_outside=bool(servers))
@@ -133,8 +134,8 @@ class Research:
         wanted = any(request.model_of(name) != RULES for name in callers)
         return load_mcp_config(request.mcp_config) if wanted and request.mcp_config else ()
 
-    def _resolve(self, request: AnalysisRequest) -> Instrument:
-        return resolve(self.view_at(Clock.parse(request.as_of)), request.query)
+    def _resolve(self, request: AnalysisRequest) -> Resolution:
+        return resolution(self.view_at(Clock.parse(request.as_of)), request.query)
 
     def _gather(
         self, request: AnalysisRequest, instrument: Instrument, *, may_use_outside: bool
@@ -164,7 +165,7 @@ class Research:
         floor, journal = _floor_of(run), Journal(self.store, run.run_id)
         request, as_of = floor.request, floor.dossier.as_of
         watcher.started(run.run_id, request, floor.dossier)
-        for note in request.notes:
+        for note in (*request.notes, *floor.dossier.warnings):
             _warn(journal, note)
         if unlisted := calendar_of(floor.dossier.instrument.market).warning(as_of.date()):
             _warn(journal, unlisted)

@@ -9,3 +9,7 @@ class Unreachable(MarketDataError):
 
 class NeedsSetting(MarketDataError):
     """A setting is missing or was refused."""
+
+
+class NoKey(NeedsSetting):
+    """The source was never set up, so its silence is no news where another serves."""

@@ -9,12 +9,13 @@ from typing import Any
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.secrets import MASK, redact, register_secret
 from glassdesk.core.text import one_line
-from glassdesk.sources.failures import NeedsSetting
+from glassdesk.sources.failures import NeedsSetting, NoKey
 from glassdesk.sources.http import Limits, Reply, Vendor
 from glassdesk.sources.network import Network
 
 _NOT_IN_PLAN = (402, 403, 426, 432, 433)
 _MESSAGE_FIELDS = ("errors", "error", "detail", "message", "title")
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?")
 
 
 class KeyedVendor(Vendor):
@@ -34,7 +35,8 @@ class KeyedVendor(Vendor):
     def keys(self) -> list[str]:
         """Their values, checked before anything is sent."""
         if missing := [name for name, value in self._keys.items() if not value]:
-            raise NeedsSetting(f"{self.name} needs {' and '.join(missing)}.")
+            kind = NoKey if len(missing) == len(self._keys) else NeedsSetting
+            raise kind(f"{self.name} needs {' and '.join(missing)}.")
         for name, value in self._keys.items():
             if not re.fullmatch(r"[!-~]{1,2000}", value or ""):
                 raise NeedsSetting(f"{name} holds characters that no key has. Paste it again.")
@@ -66,10 +68,13 @@ class KeyedVendor(Vendor):
         return self.quoted(said)
 
     def quoted(self, text: str) -> str:
-        """Masked before it is cut, so that no part of a key is left."""
+        """Masked before it is cut, so that no part of a key is left.
+
+        Dates go too: "your plan reaches back to ..." would tell an agent in a replay today's.
+        """
         for value in filter(None, self._keys.values()):
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", MASK, text)
-        return one_line(redact(text), 200).rstrip(".")
+        return one_line(_DATE.sub("[date]", redact(text)), 200).rstrip(".")
 
     def _masked(self, content: bytes) -> bytes:
         """A key echoed in a link would be stored. A short one could be any word or number."""

@@ -55,9 +55,11 @@ def add_actions(batch: Batch, fetch: Callable[[Batch], None]) -> None:
     except MarketDataError as error:
         (series,) = batch.prices
         if not batch.splits and (day := _day_of_jump(series.bars)):
+            # Only the log names the jump, which may lie after the clock of whoever asked.
+            log.info("%s jumps on %s in the prices of %s.", series.symbol, day, batch.source)
             raise MarketDataError(
-                f"{series.symbol} jumps on {day} in the prices of {batch.source}, and without its "
-                f"splits they were not stored. {error.message}"
+                f"{batch.source} gave the prices of {series.symbol} without its splits, so they "
+                f"were not stored. {error.message}"
             ) from error
         log.warning("The dividends of %s may be missing. %s", series.symbol, error.message)
 

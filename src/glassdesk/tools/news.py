@@ -32,7 +32,11 @@ class Article(TypedDict):
     names_company: NotRequired[Annotated[bool, Field(description="False if only tagged with it")]]
 
 
-class Articles(TypedDict):
+class Gathered(TypedDict):
+    source_failures: NotRequired[Annotated[list[str], Field(description="Why a source added none")]]
+
+
+class Articles(Gathered):
     found: Annotated[int, Field(description="How many there were before `limit`")]
     articles: list[Article]
 
@@ -61,7 +65,7 @@ class Post(TypedDict):
     source: str
 
 
-class Sentiment(Metrics):
+class Sentiment(Metrics, Gathered):
     posts: NotRequired[Annotated[list[Post], Field(description="The newest. Anyone's claims")]]
 
 
@@ -79,7 +83,12 @@ def get_stock_news(
     instrument = identify(context.view, symbol)
     headlines = company_headlines(context.view, instrument.symbol, days)
     articles = [cast(Article, headline.entry()) for headline in headlines[:limit]]
-    return {**about(context.view, instrument), "found": len(headlines), "articles": articles}
+    return {
+        **about(context.view, instrument),
+        "found": len(headlines),
+        "articles": articles,
+        **_failures(context, instrument.symbol, Need.NEWS),
+    }
 
 
 @tool("news")
@@ -99,7 +108,11 @@ def fetch_rss_news(
         return {**stamp(context.view), **_listed(articles, limit, context.view.now())}
     symbol = symbol.strip() and identify(context.view, symbol).symbol
     articles = distinct(context.view.articles(symbol, days=14))
-    return {**stamp(context.view, symbol), **_listed(articles, limit, context.view.now(symbol))}
+    return {
+        **stamp(context.view, symbol),
+        **_listed(articles, limit, context.view.now(symbol)),
+        **_failures(context, symbol, Need.NEWS),
+    }
 
 
 @tool("news")
@@ -112,10 +125,12 @@ def get_social_sentiment(context: ToolContext, symbol: Symbol) -> Sentiment:
     talk = chatter(context.view, instrument.symbol)
     basket = sentiment_from(context.view, instrument.symbol, talk)
     composite = basket["composite"]
+    failures = _failures(context, instrument.symbol, Need.NEWS, Need.SOCIAL)
     if not composite.known:
         reasons = (composite.parts[name]["reason"] for name in ("headlines", "social"))
-        raise MarketDataError(" ".join(dict.fromkeys(reasons)), {"parts": dict(composite.parts)})
-    answer = cast(Sentiment, metrics(context.view, instrument, basket))
+        details = {"parts": dict(composite.parts), **failures}
+        raise MarketDataError(" ".join(dict.fromkeys(reasons)), details)
+    answer = cast(Sentiment, {**metrics(context.view, instrument, basket), **failures})
     if talk.posts:
         answer["posts"] = [
             Post(text=p.text, posted_at=_time(p.posted_at), url=p.url, source=p.source)
@@ -152,6 +167,11 @@ def get_information(
             answer["web_reason"] = error.message
     answer["as_of"] = stamp(view)["as_of"]  # after what was just fetched
     return answer
+
+
+def _failures(context: ToolContext, symbol: str, *needs: Need) -> Gathered:
+    reasons = context.view.source_failures(symbol, *needs)
+    return {"source_failures": reasons} if reasons else {}
 
 
 def _pages(found: "KnownSnapshot") -> list[Page]:

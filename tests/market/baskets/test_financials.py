@@ -171,3 +171,11 @@ def test_short_term_debt_alone_does_not_pass_for_the_total(store):
     add_filing(store, "2025-05-01", "2025-01-01/2025-03-31", {"Revenues": 100})
     add_filing(store, "2025-05-01", "2025-03-31", {"CommercialPaper": 5})
     assert financials(at(store, "2025-06-02"), "ACME")["total_debt"].value is None
+
+
+def test_a_landlords_office_equipment_is_not_its_capital_spending(filed):
+    basket = filed("LPA", "2025-06-02")  # $71,066 is tagged, beside $27 million of new property
+    for name in ("capex_ttm", "free_cash_flow_ttm"):
+        assert basket[name].value is None
+        assert "investment property" in basket[name].reason
+    assert basket["operating_cash_flow_ttm"].value == 19_391_563

@@ -47,6 +47,10 @@ _NEEDS = {
     "profile": (Need.PROFILE,),
     "shareholders": (Need.HOLDERS,),
 }
+_INCOMPLETE = {
+    Need.NEWS: "Some headlines may be missing.",
+    Need.SOCIAL: "Some social posts may be missing.",
+}
 _FETCHES_AT_ONCE = 6
 
 
@@ -58,6 +62,7 @@ class CompanyFacts:
     swot: dict[str, list[SwotPoint]]
     sources_available: list[str]
     sources_failed: list[str]  # baskets without a single value; their facts say why
+    warnings: list[str]  # such as a source of headlines that failed, where another served
 
 
 def collect_facts(
@@ -76,7 +81,18 @@ def collect_facts(
     available = [name for name, basket in metrics.items() if any(f.known for f in basket.values())]
     failed = [name for name in metrics if name not in available]
     swot = derive_swot(metrics)
-    return CompanyFacts(instrument, view.now(symbol), metrics, swot, available, failed)
+    warnings = _gaps(view, symbol, available)
+    return CompanyFacts(instrument, view.now(symbol), metrics, swot, available, failed, warnings)
+
+
+def _gaps(view: MarketView, symbol: str, available: Sequence[str]) -> list[str]:
+    """A basket without values gives the reasons itself."""
+    needs = dict.fromkeys(need for name in available for need in _NEEDS.get(name, ()))
+    return [
+        f"{warning} {' '.join(reasons)}"
+        for need, warning in _INCOMPLETE.items()
+        if need in needs and (reasons := view.source_failures(symbol, need))
+    ]
 
 
 def _from_statements(view: MarketView, symbol: str, baskets: Sequence[str]) -> dict[str, Basket]:

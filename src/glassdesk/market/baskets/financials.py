@@ -35,7 +35,7 @@ def financials_from(statements: Statements) -> Basket:
         "eps_growth": (RATIO, _eps_growth),
         "research_spend_ttm": (money, _trailing(concepts.RESEARCH)),
         "operating_cash_flow_ttm": (money, _trailing(concepts.OPERATING_CASH_FLOW)),
-        "capex_ttm": (money, _trailing(concepts.CAPEX)),
+        "capex_ttm": (money, measures.capital_spending),
         "free_cash_flow_ttm": (money, measures.free_cash_flow),
         "buybacks_ttm": (money, _trailing(concepts.BUYBACKS)),
         "dividends_paid_ttm": (money, _trailing(concepts.DIVIDENDS)),

@@ -65,7 +65,7 @@ def _why_no_holders(view: MarketView, symbol: str, failure: str | None) -> str:
 
 
 def _insiders(view: MarketView, symbol: str, holders: KnownSnapshot | None) -> Basket:
-    listed, failure = _fetch_forms(view, symbol)
+    listed, failure = fetch_forms(view, symbol)
     since = str(view.now(symbol).date() - timedelta(WINDOW_DAYS))
     if forms := view.documents(symbol, INSIDER_FILING, WINDOW_DAYS):
         trades = [
@@ -85,7 +85,7 @@ def _insiders(view: MarketView, symbol: str, holders: KnownSnapshot | None) -> B
     return {"insider_trades": Fact.missing(LIST, reason.strip())}
 
 
-def _fetch_forms(view: MarketView, symbol: str) -> tuple[list[KnownFiling], str | None]:
+def fetch_forms(view: MarketView, symbol: str) -> tuple[list[KnownFiling], str | None]:
     """The window's filings by the index, of which the newest are fetched."""
     start = view.now(symbol) - timedelta(WINDOW_DAYS)
     try:

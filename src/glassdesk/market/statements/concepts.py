@@ -130,6 +130,9 @@ EQUITY = _concept(
     "StockholdersEquity StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest",
     "EquityAttributableToOwnersOfParent Equity",
 )
+INVESTMENT_PROPERTY = _concept(
+    "investment property", "RealEstateInvestmentPropertyNet", "InvestmentProperty"
+)
 DEPOSITS = _concept("deposits", "Deposits", "DepositsFromCustomers")
 
 ALL_DEBT = _concept("borrowings", "DebtLongtermAndShorttermCombinedAmount", "Borrowings")

@@ -23,10 +23,19 @@ def gross_profit(statements: Statements) -> Figure:
     return derived(revenue.value - cost.value, "Revenue less its cost.", revenue, cost)
 
 
+def capital_spending(statements: Statements) -> Figure:
+    """A landlord's tagged purchases are its office equipment. Its buildings have no common tag."""
+    held = statements.line(concepts.INVESTMENT_PROPERTY).newest()
+    equity = held and optional(lambda: statements.balance(concepts.EQUITY, held.end))
+    if held and equity and held.value > abs(equity.value) / 2:
+        raise Unavailable("The filed capital spending leaves out investment property.")
+    return statements.trailing(concepts.CAPEX)
+
+
 def free_cash_flow(statements: Statements) -> Figure:
     refuse_bank(statements)
     inflow = statements.trailing(concepts.OPERATING_CASH_FLOW)
-    spent = statements.trailing(concepts.CAPEX)
+    spent = capital_spending(statements)
     note = "Operating cash flow less capital spending."
     return derived(inflow.value - spent.value, note, inflow, spent)
 

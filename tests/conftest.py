@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import sys
 
 import pytest
@@ -17,6 +18,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 USER_SETTING = re.compile(
     r"^(GLASSDESK|OPENAI|ANTHROPIC|OLLAMA|MODEL|MAX|API|AGENT|SEC|RISK|ALLOW|RATE_LIMIT)_"

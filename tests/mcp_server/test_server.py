@@ -27,7 +27,7 @@ def answer_to(name, arguments, server=None):
 
 def test_every_tool_is_listed_with_what_it_may_do():
     tools = {t.name: t for t in talk(server_of(), lambda client: client.list_tools()).tools}
-    assert list(tools) == list(CATALOGUE)
+    assert list(tools) == [name for name, tool in CATALOGUE.items() if tool.group != "arena"]
     assert all(t.description for t in tools.values())
 
     def hints(name):

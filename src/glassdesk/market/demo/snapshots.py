@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import time, timedelta
+from typing import Any
 
 from glassdesk.core.markets import US
 from glassdesk.core.records import HOLDERS, PRODUCTS, PROFILE, Snapshot
@@ -66,8 +67,22 @@ def _holders(company: Company, quarters: list[Quarter]) -> Iterator[Snapshot]:
             ],
             "institutional_ownership": round(others + sum(held.values()) / quarter.shares, 4),
             "insider_ownership": round(insiders, 4),
+            "insider_trades": [_insider_trade(company, quarter)],
         }
         yield Snapshot(company.symbol, HOLDERS, US.at(known, time.max), payload)
+
+
+def _insider_trade(company: Company, quarter: Quarter) -> dict[str, Any]:
+    """Sized from the quarter's revenue, so that it tells nothing of later prices."""
+    value = round(quarter.revenue / 2000, -4)
+    return {
+        "insider": "A fictional director",
+        "role": "Director",
+        "date": quarter.end.isoformat(),
+        "kind": "purchase" if company.outlook_on(quarter.end) > 0 else "sale",
+        "shares": None,
+        "value": value,
+    }
 
 
 def _products(company: Company, quarters: list[Quarter]) -> Iterator[Snapshot]:

@@ -138,11 +138,9 @@ class LiveFeed:
             with self._store.write() as connection:
                 ingest_batch(connection, batch, Policy(from_vendor=True))
                 self._log.write_success(connection, fetch, started)
-        except DataConflict as error:
-            reason = (
-                f"The prices of {source.name} contradict the imported ones on "
-                f"{error.data.get('date')}, so they were not stored."
-            )
+        except DataConflict:
+            # No date: it may lie after the clock of whoever reads this.
+            reason = f"Prices from {source.name} contradict the imported ones and were not stored."
             self._log.note_failure(fetch, Failure(utc_now(), reason), share=True)
             return False
         except MarketDataError as error:

@@ -1,0 +1,1 @@
+"""Brokers, one module each. Only the OrderDesk may place an order through them."""

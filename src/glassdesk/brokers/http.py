@@ -89,6 +89,16 @@ def base_url(setting: Callable[..., str | None], name: str, default: str) -> str
     )
 
 
+def venue_url(
+    setting: Callable[..., str | None], name: str, switch: str, chosen: str, other: str
+) -> str:
+    """`base_url`, unless it would lead to real money while `switch` says sandbox, or back."""
+    url = base_url(setting, name, chosen)
+    if (urlsplit(url).hostname or "").rstrip(".") == urlsplit(other).hostname:
+        raise NotConfigured(f"{name} contradicts {switch}. Remove {name}.")
+    return url
+
+
 class Client:
     """Errors never quote a URL, which may hold an account number."""
 

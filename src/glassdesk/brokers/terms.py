@@ -1,8 +1,12 @@
-"""A ticket's amount and limit, as a broker will take them."""
+"""A ticket's terms, as a broker will take them."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from zoneinfo import ZoneInfo
 
 from glassdesk.core.brokerage import Capabilities, NotSent, Ticket
+from glassdesk.core.clock import utc_now
+from glassdesk.core.markets import US
+from glassdesk.core.symbols import market_of
 
 
 def is_fractional(ticket: Ticket) -> bool:
@@ -31,3 +35,16 @@ def limit_price(ticket: Ticket) -> str | None:
     if limit <= 0:
         raise NotSent("The limit is below the smallest price, $0.0001. Raise it.")
     return f"{limit:.2f}" if limit >= 1 else f"{limit:f}"
+
+
+def symbol_for(symbol: str, separator: str) -> str:
+    """A US stock, with the broker's own mark before a share class."""
+    if market_of(symbol) is not US or symbol.startswith("^"):
+        raise NotSent(f"{symbol} is not a US stock or fund. Only those can be traded live.")
+    return symbol.replace(".", separator).replace("-", separator)
+
+
+def recorded_today(ticket: Ticket) -> bool:
+    """For a broker that lists only the day's orders, an older one's absence proves nothing."""
+    zone = ZoneInfo("America/New_York")
+    return ticket.recorded_at.astimezone(zone).date() == utc_now().astimezone(zone).date()

@@ -35,10 +35,11 @@ class TokenFile:
 
     def __init__(self, folder: Path, broker: str) -> None:
         self._broker = broker
+        self.hint = f"Run `glassdesk broker login {broker}`."
         self.path = folder / f"{broker}.tokens.json"
 
-    def login_needed(self, why: str) -> LoginExpired:
-        return LoginExpired(f"{why} Run `glassdesk broker login {self._broker}`.")
+    def _login_needed(self, why: str) -> LoginExpired:
+        return LoginExpired(f"{why} {self.hint}")
 
     def login_expires(self) -> datetime | None:
         tokens = self.read()
@@ -69,7 +70,7 @@ class TokenFile:
             try:
                 renewed = renew(tokens)
             except LoginExpired as error:
-                raise self.login_needed(f"{self._broker} would not renew the sign-in.") from error
+                raise self._login_needed(f"{self._broker} would not renew the sign-in.") from error
             except NotSent:
                 raise
             except BrokerError as error:
@@ -77,21 +78,20 @@ class TokenFile:
             self._write(renewed)
             return renewed
 
-    def refused(self, access: str) -> None:
-        """The broker turned this token down, so the next request renews it first."""
+    def refused(self) -> None:
+        """The broker turned the token down, so the next request renews it first."""
         with self._locked():
-            tokens = self.read()
-            if tokens and tokens.access == access:
+            if tokens := self.read():
                 self._write(tokens.model_copy(update={"renew_at": utc_now()}))
 
     def _signed_in(self, host: str) -> Tokens:
         tokens = self.read()
         if tokens is None:
-            raise self.login_needed(f"You are not signed in to {self._broker}.")
+            raise self._login_needed(f"You are not signed in to {self._broker}.")
         if tokens.host != host:
-            raise self.login_needed(f"The sign-in is for {tokens.host}, not {host}.")
+            raise self._login_needed(f"The sign-in is for {tokens.host}, not {host}.")
         if tokens.login_expires and tokens.login_expires <= utc_now():
-            raise self.login_needed(f"The sign-in to {self._broker} has expired.")
+            raise self._login_needed(f"The sign-in to {self._broker} has expired.")
         return tokens
 
     @contextmanager

@@ -338,3 +338,12 @@ def test_no_order_is_placed_that_could_not_be_cancelled(venue):
     with pytest.raises(NotSent, match="cancel_equity_order is not offered"):
         venue.connect().place(ticket())
     assert venue.exchange.received == []
+
+
+@at("robinhood")
+def test_robinhood_may_speak_the_older_protocol(venue):
+    broker, order = venue.connect(), ticket()
+    with answering(venue.server, lambda r: b"server/discover" in r.body, Response(400)):
+        assert broker.look_up(order, broker.place(order).broker_id).filled_amount == 4
+    assert any(b'"initialize"' in request.body for request in venue.server.requests)
+    assert len(venue.exchange.received) == 1

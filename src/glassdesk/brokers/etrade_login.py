@@ -1,7 +1,7 @@
 """Signing in to E*TRADE with OAuth 1. A token sleeps after two idle hours and dies at midnight."""
 
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -53,7 +53,7 @@ class EtradeLogin:
                 access=token,
                 refresh=secret,
                 renew_at=now + _RENEW_AFTER,
-                login_expires=datetime.combine(tomorrow, time(), EASTERN),
+                login_expires=datetime.combine(tomorrow, time(), EASTERN).astimezone(UTC),
                 host=self.host,
             )
         )

@@ -2,7 +2,7 @@
 
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.sourcing import Feed
@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from glassdesk.research.service import Research
     from glassdesk.tools.definition import ToolContext
     from glassdesk.trading.desk import OrderDesk
+    from glassdesk.trading.live.desk import LiveDesk
     from glassdesk.trading.policy import Policy
     from glassdesk.trading.prices import PriceCache
+    from glassdesk.wiring.brokers import Brokers
 
 STORE_FILE = "glassdesk.db"
 DEMO_FOLDER = "demo"
@@ -72,7 +74,25 @@ class App:
         from glassdesk.trading.account import Account
         from glassdesk.trading.desk import OrderDesk
 
+        if self.policy.live:
+            return self.live_desk(view)
         return OrderDesk(Account(self.store, view, self.policy, cache=self._price_cache))
+
+    def live_desk(self, view: MarketView | None = None) -> "LiveDesk":
+        """In paper mode it reads and reconciles, and sends nothing."""
+        from glassdesk.trading.live.desk import LiveDesk
+        from glassdesk.trading.live.readings import LiveAccount
+
+        return LiveDesk(LiveAccount(self.store, view or self.view(), self.policy, self.brokers))
+
+    def portfolio(self, broker: str | None = None) -> dict[str, Any]:
+        return self.live_desk().portfolio(broker) if broker else self.desk().portfolio()
+
+    @cached_property
+    def brokers(self) -> "Brokers":
+        from glassdesk.wiring.brokers import Brokers
+
+        return Brokers(self.settings)
 
     @cached_property
     def policy(self) -> "Policy":

@@ -13,7 +13,7 @@ from glassdesk.core.errors import GlassdeskError, StoreError
 
 OPERATOR = "operator (rest)"
 _DECISION_FAILURES = {
-    403: "Wrong confirm_token",
+    403: "Wrong confirm_token, or a live order without API_OPERATOR_TOKEN",
     404: "Unknown request_id",
     409: "Refused by the guard, expired or already decided",
     422: "Malformed request",
@@ -56,9 +56,9 @@ def trading_routes(app: App) -> APIRouter:
     router = operator_router()
 
     @router.get("/portfolio")
-    def portfolio() -> Response:
-        """Cash, equity, positions and limits, as `get_portfolio` gives them."""
-        return answered(app.desk().portfolio())
+    def portfolio(broker: str | None = None) -> Response:
+        """Cash, equity, positions and limits, as `get_portfolio` gives them, or one broker's."""
+        return answered(app.portfolio(broker))
 
     @router.get("/pending-approvals")
     def pending_approvals() -> Response:
@@ -70,6 +70,8 @@ def trading_routes(app: App) -> APIRouter:
         """Approve or reject a waiting order. The guard runs again on fresh prices."""
         try:
             desk = app.desk()
+            if decision.approve and app.policy.live and not app.settings.text("API_OPERATOR_TOKEN"):
+                return failed(_needs_own_token(app, decision.request_id), 403)
             decide = desk.approve if decision.approve else desk.reject
             return answered(decide(decision.request_id, decision.confirm_token, OPERATOR))
         except GlassdeskError as error:
@@ -78,3 +80,15 @@ def trading_routes(app: App) -> APIRouter:
             return failed(error, 409)
 
     return router
+
+
+def _needs_own_token(app: App, request_id: str) -> GlassdeskError:
+    """The token that `serve` prints may have been read by whatever started it."""
+    error = GlassdeskError(
+        "Approving a live order over HTTP needs API_OPERATOR_TOKEN. Set it and restart, or use "
+        "`glassdesk approvals approve`.",
+        {"mode": "live"},
+        code="operator_token_required",
+    )
+    app.desk().log_refused_approval(request_id, OPERATOR, error)
+    return error

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import arena, data, lab, output, runs, trading
+from glassdesk.cli import arena, broker, data, lab, output, runs, trading
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
@@ -94,6 +94,7 @@ cli.add_typer(arena.commands, name="arena")
 cli.add_typer(data.commands, name="data")
 cli.add_typer(trading.account, name="account")
 cli.add_typer(trading.approvals, name="approvals")
+cli.add_typer(broker.commands, name="broker")
 cli.command()(trading.halt)
 cli.command()(trading.unhalt)
 cli.add_typer(trading.audit, name="audit")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from glassdesk.cli.broker import watch_brokers
 from glassdesk.cli.output import IN_DEMO, AsJson, answer, console, fail, open_app
 from glassdesk.cli.serve import Host, Port, serve_http
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError
@@ -123,6 +124,7 @@ def _serve_stdio(tools: list["Tool"], app: Callable[[], "App"], instructions: st
     from glassdesk.mcp_server.stdio import serve_stdio
 
     server = build_server(tools, lambda: app().tool_context(caller=CALLER), instructions)
+    watch_brokers(app)
     serve_stdio(server, _FIRST_CALL_IMPORTS)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from glassdesk.cli.broker import watch_brokers
 from glassdesk.cli.output import AsJson, fail, open_app, print_json
 from glassdesk.core.envelope import success
 from glassdesk.core.errors import GlassdeskError
@@ -69,6 +70,7 @@ def serve_http(
         _show(started)
     register_secret(settings.operator_token)
     _warn_of_short_tokens(settings)
+    watch_brokers(lambda: app)
     listening.run(api, listener)
 
 

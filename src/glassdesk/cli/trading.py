@@ -20,14 +20,17 @@ Token = Annotated[
     str | None,
     typer.Option("--token", "--confirm-token", help="Checked if given. Your terminal needs none."),
 ]
+Broker = Annotated[
+    str | None, typer.Option(metavar="NAME", help="That broker's account, also in paper mode.")
+]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many.")]
 
 
 @account.callback()
-def show_account(context: typer.Context, as_json: AsJson = False) -> None:
+def show_account(context: typer.Context, broker: Broker = None, as_json: AsJson = False) -> None:
     """The account's cash, positions, profit and limits."""
     if context.invoked_subcommand is None:
-        answer(as_json, lambda: open_app().desk().portfolio(), display.portfolio)
+        answer(as_json, lambda: open_app().portfolio(broker), display.portfolio)
 
 
 @account.command()
@@ -57,11 +60,13 @@ def reset(
 
 
 @account.command("accept-drawdown")
-def accept_drawdown(as_json: AsJson = False) -> None:
+def accept_drawdown(broker: Broker = None, as_json: AsJson = False) -> None:
     """Measure drawdown from today's value, so that buying can go on."""
 
     def work() -> object:
-        return open_app().desk().paper_account().accept_drawdown(OPERATOR)
+        if broker:
+            return open_app().live_desk().accept_drawdown(OPERATOR, broker)
+        return open_app().desk().accept_drawdown(OPERATOR)
 
     answer(as_json, work, display.portfolio)
 

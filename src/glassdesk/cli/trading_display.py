@@ -11,39 +11,47 @@ Data = dict[str, Any]
 
 def portfolio(data: Data) -> None:
     out, currency = console(), data["currency"]
-    out.print(
-        f"{data['mode'].capitalize()} account, as of {data['as_of'][:16].replace('T', ' ')}",
-        style="bold",
-    )
+    live = data["mode"] == "live"
+    name = f"Account at {_venue(data)}" if live else "Paper account"
+    out.print(f"{name}, as of {data['as_of'][:16].replace('T', ' ')}", style="bold")
+    if data.get("read_only"):
+        out.print("Read-only: live trading is off.")
     if data.get("halted"):
         out.print("Trading is halted.", style="bold red")
-    if not data["deposited"]:
+    if not (live or data["deposited"]):
         out.print("It is empty. Add play money with `glassdesk account deposit 100000`.")
         return
     balances = ", ".join(f"{amount:,.2f} {name}" for name, amount in data["balances"].items())
     out.print(f"Equity {data['equity']:,.2f} {currency}, of which cash: {balances}")
-    out.print(
-        f"Profit: {data['unrealized_pnl']:+,.2f} unrealised, "
-        f"{data['realized_pnl']:+,.2f} realised, {data['dividends']:,.2f} in dividends"
-    )
-    out.print(f"Today {data['daily_return']:+.2%}; {data['drawdown']:.2%} below the peak")
+    profit = f"Profit: {_figure(data['unrealized_pnl'], '+,.2f')} unrealised"
+    if not live:
+        profit += f", {data['realized_pnl']:+,.2f} realised, {data['dividends']:,.2f} in dividends"
+    out.print(profit)
+    if data["drawdown"] is not None:
+        since = f" since {data['history_since'][:10]}" if live else ""
+        out.print(
+            f"Today {data['daily_return']:+.2%}; {data['drawdown']:.2%} below the peak{since}"
+        )
     if data["positions"]:
         listing = table("Symbol", ">Shares", ">Cost", ">Price", ">Value", ">Profit", ">Weight")
         for p in data["positions"]:
             listing.add_row(
                 p["symbol"],
                 _shares(p["amount"]),
-                f"{p['average_cost']:,.2f}",
-                f"{p['price']:,.2f}" + " (stale)" * p["stale"],
-                f"{p['market_value']:,.2f}" + f" {p['currency']}" * (p["currency"] != currency),
-                f"{p['unrealized_pnl']:+,.2f}",
-                f"{p['weight']:.1%}",
+                _figure(p["average_cost"], ",.2f"),
+                _figure(p["price"], ",.2f") + " (stale)" * p["stale"],
+                _figure(p["market_value"], ",.2f")
+                + f" {p['currency']}" * (p["currency"] != currency),
+                _figure(p["unrealized_pnl"], "+,.2f"),
+                _figure(p["weight"], ".1%"),
             )
         out.print(listing)
     if limits := data.get("limits"):
         names = ("order_size", "position_size", "daily_loss", "drawdown")
         shown = ", ".join(f"{name.replace('_', ' ')} {limits[name] * 100:g}%" for name in names)
         out.print(f"Limits: {shown}", style="dim")
+    if waived := data.get("inactive_rules"):
+        out.print(f"Waived rules: {', '.join(waived)}", style="yellow")
     for warning in data["warnings"]:
         out.print(one_line(warning), style="yellow")
 
@@ -51,9 +59,13 @@ def portfolio(data: Data) -> None:
 def order(data: Data) -> None:
     at = f" at {data['fill_price']:,.2f} {data['currency']}" if data["fill_price"] else ""
     status = data["status"].replace("_", " ").capitalize()
-    console().print(
-        f"{status}: {_terms(data)}{at}, on {_venue(data)}. {data.get('note', '')}".strip()
-    )
+    note = data["error"]["message"] if "error" in data else data.get("note", "")
+    if data["status"] in ("unknown", "sending"):
+        note = (
+            f"It may have traded, so do not send it again. {data.get('doubt', '')} Run `glassdesk "
+            f"broker reconcile`, or `glassdesk broker settle {data['order_id']} --filled SHARES`."
+        )
+    console().print(one_line(f"{status}: {_terms(data)}{at}, on {_venue(data)}. {note}", 1000))
 
 
 def orders(data: Data) -> None:
@@ -98,7 +110,13 @@ def _terms(entry: Data) -> str:
 
 
 def _venue(entry: Data) -> str:
-    return "paper" if entry["mode"] == "paper" else f"{entry['venue']} LIVE"
+    if entry["mode"] == "paper":
+        return "paper"
+    return f"{entry['venue']} {'sandbox' if entry.get('sandbox') else 'LIVE'}"
+
+
+def _figure(value: float | None, form: str) -> str:
+    return "unknown" if value is None else format(value, form)
 
 
 def _shares(amount: float) -> str:

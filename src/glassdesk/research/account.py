@@ -24,10 +24,11 @@ def with_account(dossier: Dossier, open_desk: Callable[[], OrderDesk]) -> Dossie
     except GlassdeskError as error:
         items = [Evidence("", f"{BASKET}.equity", None, TEXT, reason=error.message)]
     else:
-        source = f"the {portfolio['mode']} account"
+        source = f"the {portfolio['venue']}{' sandbox' * portfolio.get('sandbox', False)} account"
         items = [
             Evidence("", f"{BASKET}.{name}", _plain(value), unit, None, dossier.as_of, source)
             for name, value, unit in _readings(portfolio, dossier.instrument.symbol)
+            if value is not None
         ]
     return with_evidence(dossier, items)
 
@@ -66,13 +67,21 @@ def _readings(portfolio: dict[str, Any], symbol: str) -> Iterator[tuple[str, Any
     if own:
         yield "position_weight", own["weight"], RATIO
         yield "average_cost", own["average_cost"], per_share(own["currency"])
-    if others := sorted(positions.values(), key=lambda p: -p["weight"])[:MOST_OTHER_HOLDINGS]:
-        listed = (f"{p['symbol']} {p['weight']:.1%}" for p in others)
+    if others := sorted(positions.values(), key=lambda p: -(p["weight"] or 0))[
+        :MOST_OTHER_HOLDINGS
+    ]:
+        listed = map(_holding, others)
         yield "other_holdings", ", ".join(listed), TEXT
     for name in _LIMITS:
         yield f"limit_{name}", portfolio["limits"][name], RATIO
     if portfolio["halted"]:
         yield "halt", "Trading is halted.", TEXT
+
+
+def _holding(position: dict[str, Any]) -> str:
+    weight = position["weight"]
+    size = f"({float(position['amount']):g} shares)" if weight is None else f"{weight:.1%}"
+    return f"{position['symbol']} {size}"
 
 
 def _plain(value: Any) -> Any:

@@ -16,7 +16,7 @@ __all__ = [
 ]
 
 # The number of the newest file in migrations/versions.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 properties = Table(
     "properties",

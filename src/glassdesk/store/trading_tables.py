@@ -52,6 +52,29 @@ orders = Table(
     Index(None, "account_id", "seq"),
 )
 
+# An order that may have reached a broker. The row is committed before the order is sent.
+live_orders = Table(
+    "live_orders",
+    metadata,
+    Column("order_id", Text, primary_key=True),
+    Column("account_key", Text, nullable=False),  # the broker, its sandbox or not, and the account
+    Column("ticket_id", Text, nullable=False),  # our id at the broker
+    Column("recorded_at", Moment, nullable=False),
+    Column("held_before", Exact, nullable=False),
+    Column("broker_id", Text),
+    Column("missing_since", Moment),  # when the broker first said that it has no such order
+    Column("settled_at", Moment),
+    Index(None, "settled_at"),
+    Index(None, "account_key", "settled_at"),
+)
+
+live_accounts = Table(
+    "live_accounts",
+    metadata,
+    Column("account_key", Text, primary_key=True),
+    Column("history", Text, nullable=False),  # trading.live.equity.History as JSON
+)
+
 # Every change of cash or shares. Summed from the last reset, it gives the book.
 ledger = Table(
     "ledger",

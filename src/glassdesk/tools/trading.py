@@ -6,6 +6,9 @@ from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
 
 from glassdesk.tools.definition import ToolContext, tool
+from glassdesk.trading.orders import Usual
+
+_USUAL_BROKER = Usual("alpaca")
 
 
 def _unchecked(**schema: Any) -> WithJsonSchema:
@@ -29,7 +32,7 @@ Exchange = Annotated[
     _unchecked(
         type="string",
         enum=["alpaca", "tradier", "ibkr", "schwab", "etrade", "robinhood"],
-        description="The broker in live mode. Paper orders go to none",
+        description="The broker in live mode. Left out, the operator's choice counts",
     ),
 ]
 Rationale = Annotated[Any, _unchecked(type="string", description="Why; a person may read it")]
@@ -57,9 +60,11 @@ class OrderTerms(TypedDict):
     limit_price: float | None
     filled_amount: float
     fill_price: float | None
-    fees: float
+    fees: float | None
     mode: Literal["paper", "live"]
     venue: str
+    sandbox: NotRequired[bool]
+    inactive_rules: NotRequired[list[str]]
     client_order_id: str | None
     rationale: str
     time: str
@@ -94,6 +99,9 @@ class Verdict(TypedDict):
     symbol: str
     side: Literal["buy", "sell"]
     mode: Literal["paper", "live"]
+    venue: str
+    sandbox: NotRequired[bool]
+    inactive_rules: NotRequired[list[str]]
     amount: NotRequired[Annotated[float, Field(description="Shares that the money buys")]]
     needs_approval: NotRequired[bool]
     code: NotRequired[str]
@@ -107,31 +115,33 @@ class Position(TypedDict):
     symbol: str
     amount: float
     currency: str
-    average_cost: float
-    cost_basis: float
-    price: float
+    average_cost: float | None
+    cost_basis: float | None
+    price: float | None
     price_time: str | None
     stale: bool
-    market_value: float
-    unrealized_pnl: float
-    weight: float
+    market_value: float | None
+    unrealized_pnl: float | None
+    weight: float | None
 
 
 class Portfolio(TypedDict):
     mode: Literal["paper", "live"]
     venue: str
+    sandbox: NotRequired[bool]
+    inactive_rules: NotRequired[list[str]]
     as_of: str
     currency: str
     cash: float
     equity: float
     balances: dict[str, float]
     positions: list[Position]
-    deposited: float
-    realized_pnl: float
-    unrealized_pnl: float
-    dividends: float
-    daily_return: float
-    drawdown: float
+    deposited: float | None
+    realized_pnl: float | None
+    unrealized_pnl: float | None
+    dividends: float | None
+    daily_return: float | None
+    drawdown: float | None
     warnings: list[str]
     halted: NotRequired[bool]
     limits: NotRequired[dict[str, float]]
@@ -149,7 +159,8 @@ def place_market_order(
 ) -> Placed:
     """Buy or sell shares at the latest price, if the risk guard allows it. A refusal names the
     rule and the largest order that would pass. `pending_approval` means that nothing has traded
-    and a person must approve: do not send it again. There is no shorting or margin."""
+    and a person must approve: do not send it again. `unknown` means that it may have traded: never
+    send it again. There is no shorting or margin."""
     return _place(**locals())
 
 
@@ -177,7 +188,7 @@ def place_stock_order(
     amount: Shares,
     price: LimitPrice = 0.0,
     order_type: OrderType = "market",
-    exchange: Exchange = "alpaca",
+    exchange: Exchange = _USUAL_BROKER,
     rationale: Rationale = "",
     client_order_id: ClientId = None,
     sentiment_score: Sentiment = None,
@@ -216,8 +227,8 @@ def get_orders(
     limit: Annotated[int, Field(ge=1, le=500)] = 20,
     symbol: Annotated[str | None, Field(max_length=100)] = None,
 ) -> Orders:
-    """Recent orders, newest first: filled, pending_approval, refused, rejected, expired or
-    cancelled."""
+    """Recent orders, newest first: filled, partially_filled, pending_approval, refused, rejected,
+    expired, cancelled, failed, sending or unknown."""
     return cast(Orders, {"orders": context.desk().orders(limit, symbol)})
 
 

@@ -16,10 +16,9 @@ from glassdesk.trading.money import LARGEST, ONE, ZERO, read_positive, shown
 from glassdesk.trading.orders import Status
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.prices import STABLECOINS, NotRead, PriceCache, Prices
-from glassdesk.trading.records import Records
+from glassdesk.trading.records import PAPER, Records
 from glassdesk.trading.statement import statement
 
-PAPER = "paper"
 CURRENCIES = (*"USD CNY HKD EUR GBP JPY CHF CAD AUD SGD".split(), *STABLECOINS)
 T = TypeVar("T")
 
@@ -106,8 +105,7 @@ class Account:
     def require_paper(self) -> None:
         if self.policy.live:
             raise GlassdeskError(
-                "PAPER_MODE is false and no broker is connected. Set it to true to use the paper "
-                "account.",
+                "This is for the paper account, and PAPER_MODE is false. Nothing was changed.",
                 code="brokerage_not_configured",
             )
 

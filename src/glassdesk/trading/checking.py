@@ -51,6 +51,13 @@ def check_order(
 ) -> Passed:
     """Raises a Refusal. `approving` is the pending order itself, which is counted already."""
     situation, changes = situation_of(account, records, prices, request, approving)
+    return check_situation(situation, changes, prices, approving)
+
+
+def check_situation(
+    situation: Situation, changes: Changes, prices: Prices, approving: Order | None
+) -> Passed:
+    request = situation.order
     splits = {(a.ex_date, "split") for a in prices.actions(request.symbol) if a.kind == "split"}
     if approving:
         _check_same_shares(approving, [day for day, _ in splits])
@@ -82,9 +89,6 @@ def situation_of(
         raise
     measured = buying and limits is not None and bool(book.units)
     waiting = pending_buys(records, approving) if buying else []
-    orders_today = records.counters.orders_on(account.now().date())
-    if approving and counted_today(account, approving):
-        orders_today = max(orders_today - 1, 0)
     situation = Situation(
         order=request,
         policy=account.policy,
@@ -96,9 +100,14 @@ def situation_of(
         valuation=value(book, prices) if buying else None,
         rate=prices.rate(currency_of(request.symbol), book.currency) if measured else ONE,
         pending_buys=[(other, prices.latest(other.symbol).value or ZERO) for other in waiting],
-        orders_today=orders_today,
+        orders_today=orders_today(account, records, approving),
     )
     return situation, changes
+
+
+def orders_today(account: Account, records: Records, approving: Order | None) -> int:
+    count = records.counters.orders_on(account.now().date())
+    return max(count - 1, 0) if approving and counted_today(account, approving) else count
 
 
 def pending_buys(records: Records, but: Order | None = None) -> list[OrderRequest]:

@@ -1,7 +1,8 @@
 """The OrderDesk: validate, guard, approval, guard again on fresh prices, fill, ledger.
 
 The check, the order record, the fill and the audit entries are one transaction. So limits hold
-across processes, and a crash leaves either the whole order or none of it.
+across processes, and a crash leaves either the whole order or none of it. `live.desk` puts a
+broker in place of the simulated fill.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import select
@@ -22,19 +24,21 @@ from glassdesk.core.symbols import currency_of
 from glassdesk.store.database import insert_new
 from glassdesk.store.schema import properties
 from glassdesk.trading import audit, switches
-from glassdesk.trading.account import PAPER, Account, ClockBehind
+from glassdesk.trading.account import Account, ClockBehind
+from glassdesk.trading.book import Book
 from glassdesk.trading.checking import (
     Passed,
     check_order,
     check_switches,
     counted_today,
     has_expired,
+    situation_of,
     usable_price,
 )
 from glassdesk.trading.guard import Refusal
+from glassdesk.trading.marking import value
 from glassdesk.trading.money import STEP, floored, read_positive
 from glassdesk.trading.orders import (
-    BROKERAGES,
     Order,
     OrderRequest,
     Status,
@@ -44,10 +48,12 @@ from glassdesk.trading.orders import (
     read_symbol,
 )
 from glassdesk.trading.prices import Prices
-from glassdesk.trading.records import Records
+from glassdesk.trading.records import PAPER, Records
+from glassdesk.trading.situation import Situation
 
 Answer = dict[str, Any]
 _TOKEN_SECRET = "approval_secret"
+_REPEATABLE = (Status.FILLED, Status.PARTIALLY_FILLED, Status.PENDING_APPROVAL, Status.UNKNOWN)
 
 
 class OrderDesk:
@@ -64,18 +70,17 @@ class OrderDesk:
             records.log("request", by=caller, order=audit.as_given(given))
             switches.count_call(records.counters, self._policy, utc_now())
             request = OrderRequest.read(given)
-            brokerage = read_brokerage(given.get("exchange", BROKERAGES[0]))
-            if earlier := self._placed_before(records, request):
+            venue = self._venue(given.get("exchange"))
+            if earlier := self._placed_before(records, request, venue):
                 return self._repeat(records, earlier)
-            venue = brokerage if self._policy.live else PAPER
             times = (utc_now(), self.account.now())
             order = Order(secrets.token_hex(8), request, caller, self._policy.mode, venue, *times)
-            passed = self._guarded(records, prices, order, records.add_order)
+            passed = self._guarded(records, prices, order, records.add_order, bool(hold_until))
             records.counters.count_order(self.account.now().date())
             if hold_until or self._policy.approve_each:
                 order = self._held(records, order, passed, hold_until)
             else:
-                order = self._filled(records, order, passed)
+                order = self._filled(records, prices, order, passed)
             records.add_order(order)
             return self._answer(records, order)
 
@@ -87,20 +92,28 @@ class OrderDesk:
         def work(records: Records, prices: Prices) -> Answer:
             records.log("approval", by=by, order_id=_order_id(request_id))
             order = self._waiting(records, request_id, token)
-            if order.mode != self._policy.mode:
+            if order.mode != (mode := self._mode_of(order)):
                 raise GlassdeskError(
-                    f"This order was proposed in {order.mode} mode, and the desk is now in "
-                    f"{self._policy.mode} mode. Nothing was traded.",
+                    f"The desk is now in {mode} mode, and this order was proposed in another. "
+                    "Nothing was traded.",
+                    {"mode": order.mode, "venue": order.venue},
                     code="mode_mismatch",
                 )
             passed = self._guarded(records, prices, order, records.save_order)
             if not counted_today(self.account, order):
                 records.counters.count_order(self.account.now().date())
-            order = self._filled(records, order, passed)
+            order = self._filled(records, prices, order, passed)
             records.save_order(order)
             return order.described()
 
         return self.account.recorded(work)
+
+    def log_refused_approval(self, request_id: str, by: str, error: GlassdeskError) -> None:
+        def work(records: Records, prices: Prices) -> None:
+            records.log("approval", by=by, order_id=_order_id(request_id))
+            records.log("refusal", **failure(error)["error"])
+
+        self.account.transact(work)
 
     def reject(self, request_id: str, token: str | None, by: str) -> Answer:
         def work(records: Records, prices: Prices) -> Answer:
@@ -120,13 +133,15 @@ class OrderDesk:
 
         def work(records: Records, prices: Prices) -> Answer:
             answer: Answer = {"symbol": terms[0], "side": terms[1], "mode": self._policy.mode}
+            answer |= self._where(venue := self._venue())
             try:
-                check_switches(self.account, records, terms[0], BROKERAGES[0])
+                self._admit(records, prices, terms[0], venue)
+                self._check_open(prices, terms[0], venue)
                 price, _ = usable_price(prices, terms[0])
                 each = price * prices.rate(currency_of(terms[0]), "USD")
-                answer["amount"] = max(floored(dollars / each), STEP)
+                answer["amount"] = self._shares_for(prices, venue, dollars / each)
                 request = OrderRequest(*terms, answer["amount"], sentiment_score=score)
-                passed = check_order(self.account, records, prices, request)
+                passed = self._check(records, prices, request, venue)
             except Refusal as refused:
                 why = {"code": refused.code, "reason": refused.message}
                 return answer | {"allowed": False, **why, **refused.data}
@@ -155,6 +170,17 @@ class OrderDesk:
         limits = {"limits": asdict(self._policy.limits)} if self._policy.limits else {}
         return self.paper_account().portfolio() | {"halted": self.status()["halted"], **limits}
 
+    def accept_drawdown(self, by: str) -> Answer:
+        return self.paper_account().accept_drawdown(by)
+
+    def holdings(self, records: Records, prices: Prices) -> tuple[Book, Callable[[], Decimal]]:
+        """With a way to the equity, which a sale must not depend on."""
+        book, _ = self.account.current_book(records, prices)
+        return book, lambda: value(book, prices).equity
+
+    def situation(self, records: Records, prices: Prices, request: OrderRequest) -> Situation:
+        return situation_of(self.account, records, prices, request)[0]
+
     def status(self) -> Answer:
         with self.account.store.read() as connection:
             reason = switches.halt_reason(connection, self._policy)
@@ -164,20 +190,65 @@ class OrderDesk:
         self.account.require_paper()
         return self.account
 
+    def _venue(self, named: object = None) -> str:
+        if named is not None:
+            read_brokerage(named)
+        return PAPER
+
+    def _where(self, venue: str) -> Answer:
+        return {"venue": venue}
+
+    def _mode_of(self, order: Order) -> str:
+        """The mode that the order would trade in now."""
+        return self._policy.mode
+
+    def _admit(self, records: Records, prices: Prices, symbol: str, venue: str) -> None:
+        check_switches(self.account, records, symbol, venue)
+        self.account.require_paper()  # live mode never falls back to a simulated fill
+
+    def _check_open(self, prices: Prices, symbol: str, venue: str) -> None:
+        """The paper account also fills at the last close."""
+
+    def _check(
+        self,
+        records: Records,
+        prices: Prices,
+        request: OrderRequest,
+        venue: str,
+        approving: Order | None = None,
+    ) -> Passed:
+        return check_order(self.account, records, prices, request, approving)
+
+    def _shares_for(self, prices: Prices, venue: str, shares: Decimal) -> Decimal:
+        return max(floored(shares), STEP)
+
     def _guarded(
-        self, records: Records, prices: Prices, order: Order, keep: Callable[[Order], None]
+        self,
+        records: Records,
+        prices: Prices,
+        order: Order,
+        keep: Callable[[Order], None],
+        for_later: bool = False,
     ) -> Passed:
         approving = order if order.status is Status.PENDING_APPROVAL else None
         try:
-            check_switches(self.account, records, order.request.symbol, order.venue)
-            return check_order(self.account, records, prices, order.request, approving)
+            self._admit(records, prices, order.request.symbol, order.venue)
+            if not for_later:
+                self._check_open(prices, order.request.symbol, order.venue)
+            return self._check(records, prices, order.request, order.venue, approving)
         except GlassdeskError as error:
-            error.data |= {"order_id": order.order_id, "mode": order.mode, "venue": order.venue}
+            error.data |= {
+                "order_id": order.order_id,
+                "mode": order.mode,
+                **self._where(order.venue),
+            }
+            if approving and error.code == "market_closed":  # it can be approved after the open
+                raise
             details = {"error": failure(error)["error"]}
             keep(order.moved_to(Status.REFUSED, details=details, market_time=self.account.now()))
             raise
 
-    def _filled(self, records: Records, order: Order, passed: Passed) -> Order:
+    def _filled(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
         s, request, fill = passed.situation, order.request, passed.situation.fill
         entry = s.book.trade(
             request.symbol, s.currency, request.side, request.amount, fill, s.price_day
@@ -225,11 +296,14 @@ class OrderDesk:
         records.log("expiry", order_id=order.order_id)
         return order
 
-    def _placed_before(self, records: Records, request: OrderRequest) -> Order | None:
+    def _placed_before(self, records: Records, request: OrderRequest, venue: str) -> Order | None:
         earlier = request.client_order_id and records.order_with_client_id(request.client_order_id)
         if not earlier:
             return None
-        if not request.asks_the_same_as(earlier.request) or earlier.mode != self._policy.mode:
+        if not request.asks_the_same_as(earlier.request) or (earlier.mode, earlier.venue) != (
+            self._mode_of(earlier),
+            venue,
+        ):
             raise InvalidRequest(
                 "That client_order_id belongs to a different order. Use a new one for a new order.",
                 {"field": "client_order_id", "order_id": earlier.order_id},
@@ -240,7 +314,9 @@ class OrderDesk:
         if self.account.is_ahead(earlier.market_time):
             raise ClockBehind
         order = _as_it_stands(earlier)
-        if order.status not in (Status.FILLED, Status.PENDING_APPROVAL):
+        if order.status is Status.SENDING:
+            order = order.moved_to(Status.UNKNOWN)
+        if order.status not in _REPEATABLE:
             raise _over(order)
         records.log("repeat", order_id=order.order_id)
         return self._answer(records, order) | {"duplicate": True}
@@ -257,9 +333,16 @@ def _as_it_stands(order: Order) -> Order:
 
 
 def _over(order: Order) -> GlassdeskError:
+    is_out = order.status in (Status.SENDING, Status.UNKNOWN)
+    advice = "It may have traded: do not send it again." if is_out else "Place a new order."
     return GlassdeskError(
-        f"Order {order.order_id} is {order.status} and cannot trade again. Place a new order.",
-        {"order_id": order.order_id, "status": order.status},
+        f"Order {order.order_id} is {order.status} and cannot trade again. {advice}",
+        {
+            "order_id": order.order_id,
+            "status": order.status,
+            "mode": order.mode,
+            "venue": order.venue,
+        },
         code="approval_expired" if order.status is Status.EXPIRED else "order_closed",
     )
 

@@ -28,7 +28,7 @@ def refusal(breach: Breach, message: str | None = None, **more: object) -> Refus
 
 def check(s: Situation) -> None:
     """Raises a Refusal for the first rule that the order breaks."""
-    breaches = [breach for breach in _all_rules(s) if breach]
+    breaches = _breaches(s)
     if not breaches:
         return
     largest = _AS_A_FLOAT.plus(whole_lots(s, min(breach.room for breach in breaches)))
@@ -46,8 +46,13 @@ def check(s: Situation) -> None:
 
 def room_for(s: Situation) -> Decimal:
     """As much of the order as would pass, if shares did not come in lots."""
-    rooms = (b.room for b in _all_rules(s) if b and b.rule != "lot_size")
+    rooms = (b.room for b in _breaches(s) if b.rule != "lot_size")
     return min(rooms, default=s.order.amount)
+
+
+def _breaches(s: Situation) -> list[Breach]:
+    waived = s.policy.waived_rules if s.policy.live else ()
+    return [breach for breach in _all_rules(s) if breach and breach.rule not in waived]
 
 
 def _all_rules(s: Situation) -> Iterator[Breach | None]:

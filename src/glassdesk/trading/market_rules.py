@@ -49,6 +49,8 @@ def price_limit_of(symbol: str, name: str, day: date) -> Decimal:
 
 def whole_lots(s: Situation, amount: Decimal) -> Decimal:
     """`amount` if it can be traded, or else the lots in it. An odd remainder may be sold, whole."""
+    if s.whole_shares:
+        return floored(amount, ONE)
     lot = lot_of(s.order.symbol, s.recent.board_lot)
     kept = s.book.held(s.order.symbol) - amount
     leaves_lots = kept == 0 or (lot.step > 1 and kept > 0 and kept == lot.round_down(kept))
@@ -59,6 +61,10 @@ def lot_size(s: Situation) -> Breach | None:
     order, lot = s.order, lot_of(s.order.symbol, s.recent.board_lot)
     if whole_lots(s, order.amount) == order.amount:
         return None
+    if s.whole_shares:
+        kind = "market" if order.limit_price is None else "limit"
+        message = f"This broker takes no fractional {kind} order: use whole shares."
+        return Breach("lot_size", message, ONE, order.amount, whole_lots(s, order.amount), CODE)
     message = (
         f"{order.symbol} trades in lots: at least {shown(lot.least)} shares, in steps of "
         f"{shown(lot.step)}."

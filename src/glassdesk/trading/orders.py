@@ -16,8 +16,13 @@ from glassdesk.trading.money import ZERO, read_number, read_positive
 
 Side = Literal["buy", "sell"]
 BROKERAGES = ("alpaca", "tradier", "ibkr", "schwab", "etrade", "robinhood")
+UNCHOSEN = "none"  # the venue of a live order when no broker, or several, could be meant
 MAX_RATIONALE = 2000
 _CLIENT_ID = re.compile(r"[!-~][ -~]{0,199}")
+
+
+class Usual(str):
+    """A tool's default broker, which the caller did not choose and BROKER overrides."""
 
 
 class Status(StrEnum):
@@ -27,12 +32,30 @@ class Status(StrEnum):
     REFUSED = "refused"  # by the guard or the market's rules
     REJECTED = "rejected"  # by a person
     EXPIRED = "expired"
-    CANCELLED = "cancelled"  # by a reset of the account
+    CANCELLED = "cancelled"  # by a reset of the account, or at a broker with nothing filled
+    SENDING = "sending"
+    UNKNOWN = "unknown"
+    PARTIALLY_FILLED = "partially_filled"  # and the rest cancelled
+    FAILED = "failed"  # the broker refused it, or never got it
 
 
+_FROM_A_BROKER = {
+    Status.FILLED,
+    Status.PARTIALLY_FILLED,
+    Status.CANCELLED,
+    Status.FAILED,
+    Status.UNKNOWN,
+}
+_DO_NOT_RESEND = (
+    "This order may have traded. Do NOT send it again: it is being looked up, and get_orders "
+    "will show how it ended."
+)
 _NEXT = {
-    Status.NEW: {Status.PENDING_APPROVAL, Status.FILLED, Status.REFUSED},
+    Status.SENDING: _FROM_A_BROKER,
+    Status.UNKNOWN: _FROM_A_BROKER,
+    Status.NEW: {Status.PENDING_APPROVAL, Status.FILLED, Status.REFUSED, Status.SENDING},
     Status.PENDING_APPROVAL: {
+        Status.SENDING,
         Status.FILLED,
         Status.REFUSED,
         Status.REJECTED,
@@ -117,6 +140,10 @@ class Order:
             "time": self.market_time.astimezone(zone).isoformat(timespec="seconds"),
             **self.details,
         }
+        if self.mode == "live":
+            described["fees"] = None  # brokers charge them later
+        if self.status in (Status.SENDING, Status.UNKNOWN):
+            described["note"] = _DO_NOT_RESEND
         if self.expires_at:
             described |= {"request_id": self.order_id, "expires_at": self.expires_at}
         return described

@@ -24,6 +24,7 @@ def _profile(*fractions: str, orders_a_day: int) -> Limits:
     return Limits(order_size, position_size, daily_loss, drawdown, knife, sentiment, orders_a_day)
 
 
+WAIVABLE_RULES = ("daily_loss", "drawdown", "falling_knife")
 PROFILES = {
     "default": Limits(),
     "conservative": _profile("0.02", "0.10", "0.02", "0.05", "0.10", "-0.3", orders_a_day=20),
@@ -47,6 +48,7 @@ class Policy:
     max_order_amount: Decimal | None = None
     allowed_symbols: frozenset[str] | None = None
     allowed_brokerages: frozenset[str] | None = None
+    waived_rules: frozenset[str] = frozenset()  # live only
 
     @property
     def mode(self) -> str:

@@ -222,7 +222,7 @@ class Prices:
         history, lot = self._history(symbol, TRAILING_DAYS + 1), board_lot(self._view, symbol)
         if quote is None or history is None:
             return Recent([], None, name, lot)
-        closes = [close for day, close in _closes_of(history).items() if day < quote.day]
+        closes = [close for day, close in closes_of(history).items() if day < quote.day]
         known = (history.day_numbers < day_number(quote.day)) & np.isfinite(history.volume)
         _, day_of_bar = np.unique(history.day_numbers[known], return_inverse=True)
         volumes = np.bincount(day_of_bar, history.volume[known])[-TRAILING_DAYS:]
@@ -230,7 +230,7 @@ class Prices:
 
     def _read_closes(self, symbol: str, since: date) -> dict[date, Decimal]:
         history = self._history(symbol, since=since, adjust="none")
-        return _closes_of(history) if history else {}
+        return closes_of(history) if history else {}
 
     def _is_adjusted(self, symbol: str) -> bool:
         history = self._history(symbol, 1)
@@ -254,7 +254,7 @@ class Prices:
         return None
 
 
-def _closes_of(history: History) -> dict[date, Decimal]:
+def closes_of(history: History) -> dict[date, Decimal]:
     closes = enumerate(history.close.tolist())
     return {history.day(i): exact(round(c, 8)) for i, c in closes if 1e-8 <= c < math.inf}
 

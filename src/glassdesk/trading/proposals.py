@@ -9,11 +9,10 @@ from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.symbols import currency_of, market_of
 from glassdesk.market.calendars import calendar_of
-from glassdesk.trading.checking import pending_buys, situation_of, usable_price
+from glassdesk.trading.checking import pending_buys, usable_price
 from glassdesk.trading.desk import Answer, OrderDesk
 from glassdesk.trading.guard import Refusal, room_for
 from glassdesk.trading.market_rules import lot_of
-from glassdesk.trading.marking import value
 from glassdesk.trading.money import ONE, ZERO, exact, floored
 from glassdesk.trading.orders import OrderRequest, Side, read_symbol
 from glassdesk.trading.policy import Limits
@@ -33,7 +32,7 @@ def propose(
     The same `key` proposes once. Never raises: a refusal is an answer too.
     """
     try:
-        account, symbol = desk.paper_account(), read_symbol(symbol)
+        account, symbol = desk.account, read_symbol(symbol)
         if weight is not None and not 0 <= weight <= 1:
             raise InvalidRequest(f"The size must be a fraction of equity, not {weight}.")
         amount = account.inspect(
@@ -71,10 +70,10 @@ def _size(
 ) -> Decimal:
     if earlier := records.order_with_client_id(key):
         return earlier.request.amount
-    book, _ = desk.account.current_book(records, prices)
+    book, worth = desk.holdings(records, prices)
     if side == "sell":
         return book.held(symbol)
-    equity = value(book, prices).equity
+    equity = worth()
     if not equity:
         raise Refusal(
             "The account is empty. Fund it with `glassdesk account deposit 100000`.",
@@ -86,7 +85,8 @@ def _size(
     wanted = max(aim * equity / each - book.held(symbol) - waiting, ZERO)
     probe = OrderRequest(symbol, side, wanted / HEADROOM)
     # With no room at all the order goes on as it is, so that its refusal is on record.
-    if (room := room_for(situation_of(desk.account, records, prices, probe)[0])) < probe.amount:
+    situation = desk.situation(records, prices, probe)
+    if (room := room_for(situation)) < probe.amount:
         wanted = room * HEADROOM or wanted
-    step = ONE if wanted >= WHOLE_SHARES_FROM else Decimal("0.0001")
+    step = ONE if wanted >= WHOLE_SHARES_FROM or situation.whole_shares else Decimal("0.0001")
     return lot_of(symbol, prices.recent(symbol).board_lot).round_down(floored(wanted, step))

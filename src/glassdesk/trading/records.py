@@ -15,6 +15,9 @@ from glassdesk.trading.counters import Counters
 from glassdesk.trading.marking import Changes, Mark
 from glassdesk.trading.orders import Order, OrderRequest, Status
 
+PAPER, LIVE = "paper", "live"
+# An id that was used in one mode is known in the other, so that a switch repeats no order.
+_OTHER_MODE = {PAPER: LIVE, LIVE: PAPER}
 _BOOK, _COUNTERS = TypeAdapter(Book), TypeAdapter(Counters)
 _REQUEST_FIELDS = [field.name for field in fields(OrderRequest)]
 _ORDER_FIELDS = [field.name for field in fields(Order) if field.name != "request"]
@@ -79,13 +82,13 @@ class Records:
     def pending(self) -> list[Order]:
         """Oldest first, and including those whose time has run out."""
         rows = self.connection.execute(_PENDING, self._mine)
-        return [_order(row) for row in sorted(rows, key=lambda row: row.seq)]
+        return [order_of(row) for row in sorted(rows, key=lambda row: row.seq)]
 
     def newest_orders(self, until: datetime, limit: int, symbol: str | None) -> list[Order]:
         query = _ORDERS.where(orders.c.market_time <= until).order_by(orders.c.seq.desc())
         if symbol:
             query = query.where(orders.c.symbol == symbol)
-        return [_order(row) for row in self.connection.execute(query.limit(limit), self._mine)]
+        return [order_of(row) for row in self.connection.execute(query.limit(limit), self._mine)]
 
     def entries(self) -> list[Entry]:
         query = select(*(ledger.c[name] for name in Entry._fields)).order_by(ledger.c.seq)
@@ -104,7 +107,9 @@ class Records:
 
     def _one(self, query: Any, key: str) -> Order | None:
         row = self.connection.execute(query, self._mine | {"id": key}).first()
-        return _order(row) if row else None
+        if row is None and (other := _OTHER_MODE.get(self.account_id)):
+            row = self.connection.execute(query, {"account": other, "id": key}).first()
+        return order_of(row) if row else None
 
 
 def _order_row(order: Order) -> dict[str, Any]:
@@ -112,7 +117,7 @@ def _order_row(order: Order) -> dict[str, Any]:
     return row | vars(order.request) | {"status": order.status.value}
 
 
-def _order(row: AnyRow) -> Order:
+def order_of(row: AnyRow) -> Order:
     values = row._asdict()
     request = OrderRequest(**{name: values[name] for name in _REQUEST_FIELDS})
     stored = {name: values[name] for name in _ORDER_FIELDS}

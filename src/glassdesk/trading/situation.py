@@ -29,6 +29,7 @@ class Situation:
     rate: Decimal  # from the symbol's currency into the account's
     pending_buys: Sequence[tuple[OrderRequest, Decimal]]  # other orders, each with its price
     orders_today: int
+    whole_shares: bool = False  # the broker takes no fraction in this kind of order
 
     @property
     def market(self) -> Market:

@@ -13,6 +13,7 @@ from glassdesk.store.schema import properties
 from glassdesk.trading import audit
 from glassdesk.trading.counters import Counters
 from glassdesk.trading.guard import refusal
+from glassdesk.trading.orders import UNCHOSEN
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 
@@ -85,8 +86,7 @@ def check_live(policy: Policy, brokerage: str, *, clock_pinned: bool) -> None:
         )
         message = f"PAPER_MODE is false, but {cause}. Nothing was sent."
         raise refusal(Breach("live_trading", message, code="live_trading_disabled"))
-    if policy.allowed_brokerages is not None and brokerage not in policy.allowed_brokerages:
+    allowed = policy.allowed_brokerages
+    if allowed is not None and brokerage not in (*allowed, UNCHOSEN):  # which no broker answers to
         message = f"{brokerage} is not in ALLOW_BROKERAGES. Nothing was sent."
         raise refusal(Breach("allow_brokerages", message, code="brokerage_not_allowed"))
-    message = f"There is no connection to {brokerage}. Set PAPER_MODE=true to trade on paper."
-    raise refusal(Breach("brokerage", message, code="brokerage_not_configured"))

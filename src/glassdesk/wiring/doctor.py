@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glassdesk.core.errors import GlassdeskError
@@ -11,7 +11,8 @@ from glassdesk.settings import Settings
 from glassdesk.store.database import Store
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.switches import halt_reason
-from glassdesk.wiring.doctor_findings import Finding, Status
+from glassdesk.wiring.brokers import Brokers
+from glassdesk.wiring.doctor_findings import Finding, Status, shown
 from glassdesk.wiring.doctor_models import PullConsent, model_findings
 from glassdesk.wiring.doctor_settings import settings_findings
 from glassdesk.wiring.doctor_sources import source_findings
@@ -41,10 +42,10 @@ def diagnose(
         offline = settings.offline
     store, stored_halt = _store(store_file)
     sections = (
-        [store, _mode(policy), _halt(settings, stored_halt), *_market(settings, offline)],
+        [store, _mode(settings, policy), _halt(settings, stored_halt), *_market(settings, offline)],
         model_findings(settings, model, online=online, consent=consent),
         source_findings(settings, online=online and not offline),
-        _brokers(policy),
+        _brokers(settings, policy, online=online),
         settings_findings(settings),
     )
     statuses = [finding.status for section in sections for finding in section]
@@ -53,10 +54,21 @@ def diagnose(
     )
 
 
-def _brokers(policy: Policy | None) -> list[Finding]:
+def _brokers(settings: Settings, policy: Policy | None, *, online: bool) -> list[Finding]:
     """One finding for each place that an order can go to."""
     status = Status.READY if policy and not policy.live else Status.OFF
-    return [Finding("paper", status, "The built-in account, with simulated fills.")]
+    findings = [Finding("paper", status, "The built-in account, with simulated fills.")]
+    brokers = Brokers(settings)
+    for name in brokers.configured():
+        row = brokers.status(name, online=online)
+        money = {True: "Sandbox.", False: "Real money.", None: ""}[row.get("sandbox")]
+        status = Status(row["state"])
+        if status is Status.PROBLEM and not (policy and policy.live):
+            status = Status.WARNING
+        own = shown(settings, (n for n in settings.names() if n.startswith(f"{name.upper()}_")))
+        hidden = [replace(each, value=None) for each in own]  # account numbers, and unknown names
+        findings.append(Finding(name, status, f"{money} {row['detail']}".strip(), None, hidden))
+    return findings
 
 
 def _store(path: Path) -> tuple[Finding, str | None]:
@@ -79,15 +91,24 @@ def _store(path: Path) -> tuple[Finding, str | None]:
     return finding.became(Status.WORKS, f"{path}, {path.stat().st_size / 1e6:.1f} MB{demo}."), halt
 
 
-def _mode(policy: Policy | None) -> Finding:
+def _mode(settings: Settings, policy: Policy | None) -> Finding:
     if policy is None:
         detail = "A trading setting is unreadable, so every order is refused."
         return Finding("mode", Status.PROBLEM, detail, "Correct the settings named below.")
     if not policy.live:
         approval = " Each order waits for your approval." if policy.approve_each else ""
         return Finding("mode", Status.READY, f"Paper trading.{approval}")
-    cause = "no broker is connected" if policy.live_enabled else "LIVE_TRADING_ENABLED is not true"
-    detail = f"Live trading, but {cause}, so every order is refused."
+    cause = "LIVE_TRADING_ENABLED is not true."
+    if policy.live_enabled:
+        try:
+            brokers = Brokers(settings)
+            broker = brokers.broker(brokers.default())
+        except GlassdeskError as error:
+            cause = error.message
+        else:
+            money = "in its sandbox" if broker.sandbox else "with real money"
+            return Finding("mode", Status.WARNING, f"Live trading at {broker.name}, {money}.")
+    detail = f"Live mode, but every order is refused. {cause}"
     return Finding("mode", Status.PROBLEM, detail, "Set PAPER_MODE=true to trade on paper.")
 
 

@@ -11,13 +11,14 @@ from glassdesk.research.request import Options
 from glassdesk.research.roster import ROLE_NAMES
 from glassdesk.settings import Settings
 from glassdesk.sources.live import ORDER_SETTING, in_order
+from glassdesk.wiring.brokers import Brokers
 from glassdesk.wiring.doctor_findings import Finding, Shown, Status, shown
 from glassdesk.wiring.research import analysis_request
 from glassdesk.wiring.server import server_settings
 from glassdesk.wiring.trading import trading_policy
 
 _OTHERS = (
-    *"GLASSDESK_HOME MAX_DEBATE_ROUNDS MAX_RISK_DEBATE_ROUNDS AGENT_MAX_STEP DEBUG_MODE "
+    *"BROKER GLASSDESK_HOME MAX_DEBATE_ROUNDS MAX_RISK_DEBATE_ROUNDS AGENT_MAX_STEP DEBUG_MODE "
     "VERBOSE_LOGGING API_HOST API_PORT API_CORS_ORIGINS API_ALLOWED_HOSTS".split(),
     ORDER_SETTING,
     *(f"{role.upper()}_MCP" for role in ROLE_NAMES),
@@ -50,6 +51,7 @@ def _unreadable(settings: Settings) -> Iterator[Finding]:
     readers: list[Callable[[Settings], object]] = [
         trading_policy,
         server_settings,
+        lambda s: Brokers(s).default(),
         lambda s: s.switch("TRADING_HALTED", False),
         lambda s: s.offline,
         lambda s: s.clock,

@@ -9,7 +9,7 @@ from glassdesk.core.symbols import try_symbol
 from glassdesk.settings import Settings, invalid
 from glassdesk.trading.money import exact
 from glassdesk.trading.orders import BROKERAGES
-from glassdesk.trading.policy import PROFILES, Limits, Policy
+from glassdesk.trading.policy import PROFILES, WAIVABLE_RULES, Limits, Policy
 
 _PERCENT_LIMITS = {
     "order_size": "RISK_MAX_ORDER_PCT",
@@ -41,7 +41,8 @@ def trading_policy(settings: Settings) -> Policy:
         live_enabled=settings.switch("LIVE_TRADING_ENABLED", False),
         max_order_amount=None if most_shares < 0 else exact(most_shares),
         allowed_symbols=_allowed_symbols(settings),
-        allowed_brokerages=_allowed_brokerages(settings),
+        allowed_brokerages=_some_of(settings, "ALLOW_BROKERAGES", BROKERAGES),
+        waived_rules=_some_of(settings, "RISK_WAIVE_RULES", WAIVABLE_RULES) or frozenset(),
     )
 
 
@@ -87,13 +88,13 @@ def _allowed_symbols(settings: Settings) -> frozenset[str] | None:
     return frozenset(filter(None, symbols))
 
 
-def _allowed_brokerages(settings: Settings) -> frozenset[str] | None:
-    found = settings.find("ALLOW_BROKERAGES")
+def _some_of(settings: Settings, name: str, choices: tuple[str, ...]) -> frozenset[str] | None:
+    found = settings.find(name)
     if found is None:
         return None
     names = frozenset(_words(found.value.lower()))
-    if not names <= set(BROKERAGES):
-        raise invalid(found, f"some of {', '.join(BROKERAGES)}")
+    if not names <= set(choices):
+        raise invalid(found, f"some of {', '.join(choices)}")
     return names
 
 

@@ -1,0 +1,136 @@
+"""The brokers that the settings name, and the quotes that live orders are checked at."""
+
+import logging
+import threading
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from importlib import import_module
+from math import prod
+from types import ModuleType
+from typing import Any
+
+from glassdesk.core.brokerage import Broker, NotConfigured
+from glassdesk.core.clock import Clock
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.markets import US
+from glassdesk.core.records import Batch
+from glassdesk.core.sourcing import Need, Request
+from glassdesk.market.history import Quote
+from glassdesk.settings import Settings, invalid
+from glassdesk.sources.alpaca import Alpaca
+from glassdesk.sources.network import Network
+from glassdesk.trading.money import exact
+from glassdesk.trading.orders import BROKERAGES, UNCHOSEN
+
+log = logging.getLogger(__name__)
+_RECENT_BARS = 30
+
+
+def adapter(name: str) -> ModuleType:
+    return import_module(f"glassdesk.brokers.{name}")
+
+
+class Brokers:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.folder = settings.home / "brokers"
+        self._connected: dict[str, Broker] = {}
+        self._lock = threading.Lock()
+
+    def configured(self) -> list[str]:
+        """Those with a setting of their own or a stored sign-in, complete or not."""
+        names = [name for name in self._settings.names() if not name.startswith("ALPACA_DATA_")]
+        chosen = (self._settings.text("BROKER") or "").lower()
+        return [
+            broker
+            for broker in BROKERAGES
+            if broker == chosen
+            or any(name.startswith(f"{broker.upper()}_") for name in names)
+            or any(self.folder.glob(f"{broker}*.json"))
+        ]
+
+    def default(self, usual: str | None = None) -> str:
+        if found := self._settings.find("BROKER"):
+            if found.value.lower() not in BROKERAGES:
+                raise invalid(found, f"one of {', '.join(BROKERAGES)}")
+            return found.value.lower()
+        configured = self.configured()
+        if len(configured) > 1:  # a stray switch from a sample file makes no second broker
+            configured = [name for name in configured if self._is_complete(name)] or configured
+        return configured[0] if len(configured) == 1 else usual or UNCHOSEN
+
+    def broker(self, name: str) -> Broker:
+        if name == UNCHOSEN:
+            if several := self.configured():
+                raise NotConfigured(f"Set BROKER to one of {', '.join(several)}, or name one.")
+            raise NotConfigured("No broker is configured. `glassdesk broker status` says how.")
+        with self._lock:
+            if name not in self._connected:
+                self._connected[name] = adapter(name).connect(self._settings.text, self.folder)
+            return self._connected[name]
+
+    def quote(self, symbol: str) -> Quote | None:
+        if not (batch := self._from_alpaca(Need.QUOTE, symbol)):
+            return None
+        trade = batch.snapshots[0].payload
+        time = datetime.fromisoformat(trade["time"])
+        return Quote(symbol, trade["price"], time, US.day_of(time), "trade", batch.source)
+
+    def closes(self, symbol: str) -> dict[date, Decimal]:
+        if not (batch := self._from_alpaca(Need.PRICES, symbol)):
+            return {}
+        return {
+            bar.time: exact(bar.close / prod(r for _, day, r in batch.splits if day > bar.time))
+            for bar in batch.prices[0].bars[-_RECENT_BARS:]
+            if bar.close
+        }
+
+    def status(self, name: str, *, online: bool) -> dict[str, Any]:
+        """`state` is off, ready (as far as the settings show), works or problem."""
+        row: dict[str, Any] = {"venue": name, "state": "ready", "detail": ""}
+        try:
+            if name not in self.configured():
+                with suppress(GlassdeskError):
+                    self.broker(name)
+                    return row | {"state": "off", "detail": f"Set BROKER={name} to use it."}
+            broker = self.broker(name)
+            row["sandbox"] = broker.sandbox
+            if expires := getattr(adapter(name), "login_expires", None):
+                row["login_expires"] = expires(self.folder)
+            if online:
+                account = broker.account()
+                row |= {"account": f"…{account.account_id[-4:]}", "equity": account.equity}
+                row |= {"state": "problem" if account.blocked else "works"}
+                row["detail"] = account.blocked or ""
+        except GlassdeskError as error:
+            state = "problem" if name in self.configured() else "off"
+            row |= {"state": state, "detail": error.message, "code": error.code}
+        return row
+
+    def _is_complete(self, name: str) -> bool:
+        try:
+            self.broker(name)
+        except GlassdeskError as error:
+            return not isinstance(error, NotConfigured)
+        return True
+
+    def _from_alpaca(self, need: Need, symbol: str) -> Batch | None:
+        """Past the feed's cache, and also under GLASSDESK_OFFLINE."""
+        if self._alpaca is None:
+            return None
+        try:
+            return self._alpaca.fetch(Request(need, symbol, Clock()))
+        except GlassdeskError as error:
+            log.warning("%s", error.message)
+            return None
+
+    @cached_property
+    def _alpaca(self) -> Alpaca | None:
+        text = self._settings.text
+        key, secret = text("ALPACA_API_KEY"), text("ALPACA_API_SECRET")
+        if not (key and secret):
+            return None
+        url, feed = text("ALPACA_DATA_BASE_URL"), text("ALPACA_DATA_FEED")
+        return Alpaca(Network(), url and url.rstrip("/"), key, secret, feed=feed)

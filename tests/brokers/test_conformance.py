@@ -135,12 +135,12 @@ def test_the_clock(broker, exchange):
     assert broker.market_open("AAPL") is (False if has_clock else None)
 
 
-def test_transfers_are_netted_or_not_reported(name, restart, exchange):
+def test_transfers_are_netted_or_not_reported(name, broker, exchange):
     now = datetime.now(UTC)
     for amount, days_ago in (("7000", 9), ("500", 3), ("-120.50", 2)):
         exchange.transfer(amount, now - timedelta(days_ago))
-    net = restart(TRADIER_SANDBOX="false").net_transfers(now - timedelta(5))
-    assert net == Decimal("379.50") or (net is None and name not in ("alpaca", "tradier"))
+    net = broker.net_transfers(now - timedelta(5))
+    assert net == Decimal("379.50") or (net is None and name != "alpaca")
 
 
 @pytest.mark.parametrize(("side", "limit"), [("buy", None), ("buy", "201"), ("sell", "199")])
@@ -195,13 +195,12 @@ def test_a_fraction_goes_whole_or_not_at_all(broker, exchange, limit):
         assert exchange.received == []
 
 
-def test_a_refusal_gives_the_brokers_reason(name, broker, exchange):
+def test_a_refusal_gives_the_brokers_reason(broker, exchange):
     exchange.fates.append("refuse")
     order = ticket()
     error = failure(broker.place, order)
     assert "insufficient buying power" in error.message
-    # Robinhood's tool errors look alike, whether it said no or broke halfway.
-    assert isinstance(error, NotSent) or name == "robinhood"
+    assert isinstance(error, NotSent)
     assert broker.look_up(order, None) is None
 
 
@@ -240,7 +239,8 @@ def test_an_order_whose_answer_was_lost_is_found(broker, exchange, fault, monkey
     exchange.fail("place", fault)
     order = ticket()
     with monkeypatch.context() as patch:
-        hurry(patch, **{"read_timeout": 1.0, "total_timeout": 2.0} if "hang" in fault else {})
+        if fault == "hang_after":
+            hurry(patch, read_timeout=1.0)
         try:
             answer = broker.place(order)
         except BrokerError as error:

@@ -5,6 +5,7 @@ A new connection in a thread of its own suits any caller and knows only what the
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -105,6 +106,8 @@ class Session:
             raise NotConfigured(
                 "Interactive Brokers needs ib_async. Run: pip install 'glassdesk[ibkr]'"
             ) from None
+        # It would print each failure, with account numbers, beside our own message.
+        logging.getLogger("ib_async").setLevel(logging.CRITICAL)
         self.ib = ib_async.IB()
         self.ib.RaiseRequestErrors = True  # or a failed request looks like an empty list
         self.transmitted = False  # whether an order may have left

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator
-from datetime import date, datetime, timedelta
-from decimal import Decimal
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from glassdesk.brokers import http, terms
 from glassdesk.brokers.fields import (
@@ -52,7 +50,6 @@ _REFUSAL = re.compile(
 )
 _BAD_TOKEN = re.compile(r"invalid access token|access token (expired|not approved)", re.I)
 _OVER_QUOTA = re.compile(r"quota (limit )?violation|rate limit", re.I)
-_TRANSFERS = ("ach", "wire", "check", "journal", "transfer")
 _CLOCK_SKEW = timedelta(minutes=2)
 _PAGE = 1000
 _MAX_PAGES = 40
@@ -99,18 +96,8 @@ class Tradier:
         with understanding(_NAME, "the clock"):
             return bool(self._read("/markets/clock")["clock"]["state"] == "open")
 
-    def net_transfers(self, since: datetime) -> Decimal | None:
-        """The history has days but no times, so transfers on the day of `since` are left out."""
-        if self.sandbox:  # which keeps no history
-            return None
-        day = since.astimezone(ZoneInfo("America/New_York")).date()
-        total = Decimal(0)
-        with understanding(_NAME, "transfers"):
-            for event in self._pages("history", "event", {"start": day.isoformat()}):
-                moved = event["type"].lower() in _TRANSFERS
-                if moved and date.fromisoformat(event["date"][:10]) > day:
-                    total += number(event["amount"])
-        return total
+    def net_transfers(self, since: datetime) -> None:
+        """Its history comes a night late, which would show a deposit as a gain and then a loss."""
 
     def place(self, ticket: Ticket) -> Report:
         body = self._body(self._client.write("POST", f"{self._path}/orders", form=_order(ticket)))
@@ -124,7 +111,7 @@ class Tradier:
             if broker_id:
                 return _report(self._read(self._order_path(broker_id))["order"])
             in_doubt = False
-            for order in self._pages("orders", "order", {"includeTags": "true"}):
+            for order in self._orders():
                 if order.get("tag") == ticket.client_id:
                     return _report(order)
                 in_doubt |= str(order["id"]) not in taken and _could_be(order, ticket)
@@ -142,17 +129,17 @@ class Tradier:
     def _order_path(self, broker_id: str) -> str:
         return f"{self._path}/orders/{http.segment(broker_id)}"
 
-    def _pages(self, collection: str, item: str, query: dict[str, str]) -> Iterator[Any]:
+    def _orders(self) -> Iterator[Any]:
         """Until a page is empty or repeats, since `limit` or `page` may be ignored."""
         previous = None
         for page in range(1, _MAX_PAGES + 1):
-            body = self._read(f"{self._path}/{collection}", {**query, "page": page, "limit": _PAGE})
-            items = _items(body[collection], item)
+            query = {"includeTags": "true", "page": page, "limit": _PAGE}
+            items = _items(self._read(f"{self._path}/orders", query)["orders"], "order")
             if not items or items == previous:
                 return
             yield from items
             previous = items
-        raise BrokerError(f"Tradier's list of {collection} is too long to read.")
+        raise BrokerError("Tradier's list of orders is too long to read.")
 
     def _read(self, path: str, query: dict[str, Any] | None = None) -> Any:
         return self._body(self._client.read(path, query))

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import contextmanager
-from zoneinfo import ZoneInfo
 
 from tests.support.brokers.exchange import Refused, Response, Server
 
@@ -46,7 +45,6 @@ class Tradier(Server):
             "GET balances": ("account", self.balances),
             "GET positions": ("account", self.positions),
             "GET /v1/markets/clock": ("clock", self.clock),
-            "GET history": ("transfers", self.history),
             "POST orders": ("place", self.place),
             "GET orders": ("look_up", self.orders),
             "GET orders/ID": ("look_up", self.order),
@@ -83,19 +81,6 @@ class Tradier(Server):
 
     def clock(self, _):
         return Response(body={"clock": {"state": "open" if self.exchange.is_open else "premarket"}})
-
-    def history(self, request):
-        days = [
-            (moment.astimezone(ZoneInfo("America/New_York")).date().isoformat(), amount)
-            for moment, amount in self.exchange.transfers
-        ]
-        rows = [
-            {"type": kind, "date": f"{day}T00:00:00Z", "amount": amount}
-            for day, amount in days
-            for kind in ("ach", "dividend")
-            if day >= request.query["start"]
-        ]
-        return collection("history", "event", rows, request)
 
     def place(self, request):
         assert request.headers["Content-Type"] == "application/x-www-form-urlencoded"

@@ -8,8 +8,6 @@ from typing_extensions import TypedDict
 from glassdesk.tools.definition import ToolContext, tool
 from glassdesk.trading.orders import Usual
 
-_USUAL_BROKER = Usual("alpaca")
-
 
 def _unchecked(**schema: Any) -> WithJsonSchema:
     """The desk checks these itself, so that bad input is rate-limited and audited too."""
@@ -188,7 +186,7 @@ def place_stock_order(
     amount: Shares,
     price: LimitPrice = 0.0,
     order_type: OrderType = "market",
-    exchange: Exchange = _USUAL_BROKER,
+    exchange: Exchange = Usual.BROKER,
     rationale: Rationale = "",
     client_order_id: ClientId = None,
     sentiment_score: Sentiment = None,

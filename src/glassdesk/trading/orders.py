@@ -21,8 +21,10 @@ MAX_RATIONALE = 2000
 _CLIENT_ID = re.compile(r"[!-~][ -~]{0,199}")
 
 
-class Usual(str):
+class Usual(StrEnum):
     """A tool's default broker, which the caller did not choose and BROKER overrides."""
+
+    BROKER = "alpaca"
 
 
 class Status(StrEnum):

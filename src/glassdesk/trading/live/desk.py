@@ -53,9 +53,10 @@ class LiveDesk(OrderDesk):
     def portfolio(self, broker: str | None = None) -> Answer:
         """Needs no trading switch."""
         venue = self._venue(broker)
-        reading = self._reading(venue)
         unsettled = [o for o in self.reconcile() if o["status"] in (Status.UNKNOWN, Status.SENDING)]
-        answer = {"mode": "live", **self._where(venue), **live_statement(reading)}
+        reading = self._reading(venue)
+        statement = self.account.inspect(lambda _, prices: live_statement(reading, prices))
+        answer = {"mode": "live", **self._where(venue), **statement}
         answer["warnings"] += [
             f"Order {o['order_id']} in {o['symbol']} at {o['venue']} may have traded."
             for o in unsettled

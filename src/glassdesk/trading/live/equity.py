@@ -17,8 +17,6 @@ from glassdesk.trading.live import flights
 from glassdesk.trading.live.venues import account_key
 from glassdesk.trading.money import ONE, STEP, ZERO, exact
 
-# Until the report came, a deposit would hide a loss and set a false peak.
-_REPORT_LATE = ("tradier",)
 _STORED = select(live_accounts.c.history).where(live_accounts.c.account_key == bindparam("key"))
 
 
@@ -67,7 +65,7 @@ def read_account(store: Store, broker: Broker, day: date) -> Reading:
         last = _stored(connection, key)
     began = last.began if last else started
     try:
-        reported = None if broker.name in _REPORT_LATE else broker.net_transfers(began)
+        reported = broker.net_transfers(began)
     except GlassdeskError as error:
         return Reading(key, account, started, None, f"Transfers cannot be read. {error.message}")
     if last and reported != last.reported:  # the transfer may be newer than the equity just read

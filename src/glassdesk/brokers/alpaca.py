@@ -1,5 +1,6 @@
 """Alpaca's trading API. Called directly, because its SDK resends orders after a 429 or a 504."""
 
+import hashlib
 from collections.abc import Collection
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -49,6 +50,7 @@ _BLOCKS = {
     "trade_suspended_by_user": "Trading is suspended in this account's settings at Alpaca.",
 }
 _TRANSFERS = "CSD,CSW,JNLC,ACATC"  # deposits, withdrawals, and cash moved between accounts
+_NOT_OFFERED = (404, 405)
 _PAGE = 100
 _MAX_PAGES = 50
 
@@ -62,28 +64,32 @@ def connect(setting: Setting, folder: Path) -> Broker:
         setting, "ALPACA_BASE_URL", "ALPACA_PAPER", _HOSTS[paper], _HOSTS[not paper]
     )
     keys = {"APCA-API-KEY-ID": key, "APCA-API-SECRET-KEY": secret}
-    return Alpaca(http.Client(_NAME, url.removesuffix("/v2"), lambda *_: keys, _KEYS_HINT), paper)
+    client = http.Client(_NAME, url.removesuffix("/v2"), lambda *_: keys, _KEYS_HINT)
+    return Alpaca(client, paper, hashlib.sha256(key.encode()).hexdigest()[:12])
 
 
 class Alpaca:
     name = "alpaca"
     capabilities = CAPABILITIES
 
-    def __init__(self, client: http.Client, sandbox: bool) -> None:
+    def __init__(self, client: http.Client, sandbox: bool, key_digest: str) -> None:
         self._client = client
+        self._key_digest = key_digest  # a key opens one account, so it can stand for its number
         self.sandbox = sandbox
 
     def account(self) -> BrokerAccount:
         account, positions = self._read("/v2/account"), self._read("/v2/positions")
         with understanding(_NAME, "the account"):
             return BrokerAccount(
-                account_id=str(account.get("account_number") or account["id"]),
+                account_id=str(
+                    account.get("account_number") or account.get("id") or self._key_digest
+                ),
                 equity=number(account["equity"]),
                 cash=number(account["cash"]),
                 holdings={
                     symbol_from(row["symbol"].replace(".", "/")): _holding(row)
                     for row in _listed(positions)
-                    if row["asset_class"] == "us_equity"
+                    if row.get("asset_class", "us_equity") == "us_equity"
                 },
                 blocked=next((why for flag, why in _BLOCKS.items() if account.get(flag)), None),
             )
@@ -93,7 +99,7 @@ class Alpaca:
         with understanding(_NAME, "the clock"):
             return clock["is_open"] is True
 
-    def net_transfers(self, since: datetime) -> Decimal:
+    def net_transfers(self, since: datetime) -> Decimal | None:
         query = {
             "activity_types": _TRANSFERS,
             "after": f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -103,7 +109,10 @@ class Alpaca:
         total = Decimal(0)
         with understanding(_NAME, "transfers"):
             for _ in range(_MAX_PAGES):
-                page = _listed(self._read("/v2/account/activities", query))
+                reply = self._client.read("/v2/account/activities", query)
+                if reply.status in _NOT_OFFERED and "page_token" not in query:
+                    return None
+                page = _listed(self._body(reply))
                 total += sum(number(row["net_amount"]) for row in page if _counts(row, since))
                 if len(page) < _PAGE:
                     return total
@@ -173,7 +182,7 @@ def _order(ticket: Ticket) -> dict[str, str]:
 
 def _report(order: Any, ticket: Ticket) -> Report:
     with understanding(_NAME, "the order"):
-        if order["client_order_id"] != ticket.client_id:
+        if order.get("client_order_id", ticket.client_id) != ticket.client_id:
             raise BrokerError("Alpaca answered about another order.")
         order_id, status = str(order["id"]), order["status"]
         filled, paid = number(order["filled_qty"]), price(order.get("filled_avg_price"))

@@ -60,7 +60,9 @@ def status(name: Name = None, as_json: AsJson = False) -> None:
     from glassdesk.trading.orders import BROKERAGES
 
     def work() -> object:
-        return _status(open_app(), [_known(name)] if name else list(BROKERAGES))
+        app, names = open_app(), [_known(name)] if name else list(BROKERAGES)
+        app.live_desk().reconcile()
+        return _status(app, names)
 
     answer(as_json, work, _show_status)
 

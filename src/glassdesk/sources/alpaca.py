@@ -62,6 +62,17 @@ class Alpaca:
         us_bars.add_actions(batch, partial(self._actions, symbol))
         return batch
 
+    def closes_since(self, symbol: str, start: date) -> dict[date, float]:
+        """On today's share basis, so they need no list of splits and are not for the store."""
+        query: Query = {"symbols": symbol, "timeframe": "1Day", "start": str(start)}
+        query |= {"adjustment": "split", **self._feed}
+        with expecting(f"the closes of {symbol}", f"The reply of {self.name}"):
+            return {
+                _moment(row["t"]).date(): positive(row["c"])
+                for page in self._pages("/v2/stocks/bars", query, f"closes of {symbol}")
+                for row in (page["bars"] or {}).get(symbol, ())
+            }
+
     def _latest_trade(self, symbol: str) -> Snapshot:
         query: Query = {"symbols": symbol, **self._feed}
         trades = self._get("/v2/stocks/trades/latest", query, f"quote for {symbol}")["trades"]

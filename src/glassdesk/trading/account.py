@@ -106,7 +106,7 @@ class Account:
         if self.policy.live:
             raise GlassdeskError(
                 "This is for the paper account, and PAPER_MODE is false. Nothing was changed.",
-                code="brokerage_not_configured",
+                code="mode_mismatch",
             )
 
     def now(self) -> datetime:

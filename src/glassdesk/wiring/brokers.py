@@ -2,20 +2,20 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from importlib import import_module
-from math import prod
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
+from glassdesk.brokers.http import base_url
 from glassdesk.core.brokerage import Broker, NotConfigured
-from glassdesk.core.clock import Clock
+from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.markets import US
-from glassdesk.core.records import Batch
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.market.history import Quote
 from glassdesk.settings import Settings, invalid
@@ -25,7 +25,8 @@ from glassdesk.trading.money import exact
 from glassdesk.trading.orders import BROKERAGES, UNCHOSEN
 
 log = logging.getLogger(__name__)
-_RECENT_BARS = 30
+_RECENT = timedelta(days=14)
+T = TypeVar("T")
 
 
 def adapter(name: str) -> ModuleType:
@@ -72,20 +73,17 @@ class Brokers:
             return self._connected[name]
 
     def quote(self, symbol: str) -> Quote | None:
-        if not (batch := self._from_alpaca(Need.QUOTE, symbol)):
+        request = Request(Need.QUOTE, symbol, Clock())
+        if not (batch := self._from_alpaca(lambda alpaca: alpaca.fetch(request))):
             return None
         trade = batch.snapshots[0].payload
         time = datetime.fromisoformat(trade["time"])
         return Quote(symbol, trade["price"], time, US.day_of(time), "trade", batch.source)
 
     def closes(self, symbol: str) -> dict[date, Decimal]:
-        if not (batch := self._from_alpaca(Need.PRICES, symbol)):
-            return {}
-        return {
-            bar.time: exact(bar.close / prod(r for _, day, r in batch.splits if day > bar.time))
-            for bar in batch.prices[0].bars[-_RECENT_BARS:]
-            if bar.close
-        }
+        start = US.day_of(utc_now()) - _RECENT
+        closes = self._from_alpaca(lambda alpaca: alpaca.closes_since(symbol, start)) or {}
+        return {day: exact(close) for day, close in sorted(closes.items())}
 
     def status(self, name: str, *, online: bool) -> dict[str, Any]:
         """`state` is off, ready (as far as the settings show), works or problem."""
@@ -116,12 +114,12 @@ class Brokers:
             return not isinstance(error, NotConfigured)
         return True
 
-    def _from_alpaca(self, need: Need, symbol: str) -> Batch | None:
+    def _from_alpaca(self, read: Callable[[Alpaca], T]) -> T | None:
         """Past the feed's cache, and also under GLASSDESK_OFFLINE."""
         if self._alpaca is None:
             return None
         try:
-            return self._alpaca.fetch(Request(need, symbol, Clock()))
+            return read(self._alpaca)
         except GlassdeskError as error:
             log.warning("%s", error.message)
             return None
@@ -132,5 +130,9 @@ class Brokers:
         key, secret = text("ALPACA_API_KEY"), text("ALPACA_API_SECRET")
         if not (key and secret):
             return None
-        url, feed = text("ALPACA_DATA_BASE_URL"), text("ALPACA_DATA_FEED")
-        return Alpaca(Network(), url and url.rstrip("/"), key, secret, feed=feed)
+        return Alpaca(Network(), self._data_url(), key, secret, feed=text("ALPACA_DATA_FEED"))
+
+    def _data_url(self) -> str | None:
+        """The trading keys go there too, and its prices size real orders."""
+        name, text = "ALPACA_DATA_BASE_URL", self._settings.text
+        return base_url(text, name, "") if text(name) else None

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from uuid import UUID
 
+from tests.support.brokers.desk import AlpacaData
 from tests.support.brokers.exchange import Refused, Response, Server
 
 KEY, SECRET = "PKSTANDINKEY0001", "alpaca-stand-in-secret"
@@ -132,6 +133,32 @@ class Alpaca(Server):
         if client_id := request.query.get("client_order_id"):
             return self.exchange.by_client_id(client_id)
         return self.exchange.orders.get(UUID(request.path.rpartition("/")[2]).int)
+
+
+class BareAlpaca(Alpaca):
+    """Trading and prices on one host, with no endpoint or field beyond the essential ones."""
+
+    EXTRAS = ("id", "account_number", "status", "currency", "asset_class", "current_price")
+
+    @property
+    def settings(self):
+        return super().settings | {"ALPACA_DATA_BASE_URL": self.url}
+
+    def route(self, request):
+        if request.path in ("/v2/stocks/trades/latest", "/v2/stocks/bars"):
+            return AlpacaData(self.exchange).route(request)
+        call, handle = super().route(request)
+        return (None, lambda _: Response(404)) if call == "transfers" else (call, handle)
+
+    def account(self, request):
+        return Response(body=self._bare(super().account(request).body))
+
+    def positions(self, request):
+        stocks = super().positions(request).body[:-1]
+        return Response(body=[self._bare(row) for row in stocks])
+
+    def _bare(self, row):
+        return {name: value for name, value in row.items() if name not in self.EXTRAS}
 
 
 def written(order):

@@ -153,7 +153,7 @@ def outcome(work):
         return {"code": error.code, "message": error.message, **error.data}
 
 
-class _Data(Server):
+class AlpacaData(Server):
     def route(self, request):
         return None, self._read
 
@@ -169,6 +169,6 @@ class _Data(Server):
 
 @contextmanager
 def alpaca_data(exchange):
-    with _Data(exchange) as server:
+    with AlpacaData(exchange) as server:
         keys = {"ALPACA_API_KEY": "key-for-the-data", "ALPACA_API_SECRET": "secret-for-the-data"}
         yield {"ALPACA_DATA_BASE_URL": server.url, "ALPACA_BASE_URL": server.url, **keys}

@@ -4,8 +4,12 @@ from decimal import Decimal
 
 import pytest
 
+from glassdesk.core.brokerage import BrokerError
 from glassdesk.core.clock import Clock
+from glassdesk.core.errors import StoreError
+from glassdesk.core.secrets import register_secret
 from glassdesk.trading import audit, switches
+from glassdesk.trading.live.equity import read_account
 from glassdesk.trading.live.readings import LivePrices
 from glassdesk.trading.policy import Limits
 from glassdesk.trading.proposals import propose
@@ -223,3 +227,73 @@ def test_a_proposal_waits_for_the_open_and_for_the_same_kind_of_money(store):
     rig.at.sandbox = True
     assert (approve()["status"], approve()["code"]) == ("filled", "order_closed")
     assert len(rig.exchange.received) == 1
+
+
+def test_a_repeat_while_a_lost_order_is_looked_up_is_refused(rig):
+    rig.exchange.fail("place", "hang_after")
+    results = once(rig, "look_up", lambda: rig.order().get("code"))
+    assert (rig.order()["status"], results) == ("filled", ["order_unknown"])
+    assert len(rig.exchange.received) == 1
+
+
+def test_slow_look_ups_do_not_keep_a_day_order_waiting(store):
+    rig, calls = Rig(store, MemoryBroker(ioc_market=False)), []
+
+    def slowly(call):
+        if call in ("look_up", "cancel"):
+            calls.append(call)
+            rig.wait(45)
+
+    rig.at.step = slowly
+    rig.exchange.fates.append("rest")
+    rig.exchange.fail("look_up", *["hang"] * 9)
+    assert rig.order()["status"] == "unknown"
+    assert calls == ["look_up", "cancel", "look_up"]
+
+
+def test_an_unknown_order_shows_the_latest_doubt_without_keys(rig):
+    def failing(error):
+        def look_up(*_):
+            raise error
+
+        rig.at.look_up = look_up
+        return rig.desk.reconcile()[0]["doubt"]
+
+    lose_an_order(rig, "hang")
+    rig.exchange.heal()
+    assert "60 seconds" in rig.desk.reconcile()[0]["doubt"]
+    assert failing(BrokerError("Settle it by hand.")) == "Settle it by hand."
+    register_secret("a-key-in-a-fault")
+    assert "a-key-in-a-fault" not in failing(ValueError("Bad header a-key-in-a-fault"))
+
+
+def test_a_fill_between_the_readings_of_cash_and_shares_is_no_transfer(rig):
+    rig.at.reports_transfers, read = False, rig.at.account
+
+    def torn():
+        del rig.at.account
+        rig.exchange.heal()
+        assert rig.desk.reconcile()[0]["status"] == "filled"
+        return replace(read(), cash=Decimal(100_000))
+
+    lose_an_order(rig)
+    rig.at.account = torn
+    reading = read_account(rig.store, rig.at, date.min)
+    assert (reading.history.transferred, rig.desk.portfolio()["drawdown"]) == (0, 0)
+
+
+def test_paper_funds_are_a_mode_mismatch_when_live(rig):
+    assert outcome(lambda: rig.desk.account.deposit("USD", 1, "me"))["code"] == "mode_mismatch"
+
+
+@pytest.mark.parametrize("fault", [None, "drop_after"])
+def test_a_full_disk_does_not_leave_a_day_order_waiting(store, monkeypatch, fault):
+    def full(*_, **__):
+        raise StoreError("The disk is full.")
+
+    rig = Rig(store, MemoryBroker(ioc_market=False))
+    rig.exchange.fates.append("rest")
+    rig.exchange.fail("place", fault)
+    monkeypatch.setattr("glassdesk.trading.live.courier.record", full)
+    assert rig.order()["status"] == "unknown"
+    assert [order.state for order in rig.exchange.orders.values()] == ["cancelled"]

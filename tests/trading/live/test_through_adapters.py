@@ -14,9 +14,11 @@ from glassdesk.app import App
 from glassdesk.core.markets import US
 from glassdesk.market.calendars import calendar_of
 from glassdesk.trading.live import desk as live_desk
+from glassdesk.trading.live.readings import LivePrices
 from glassdesk.trading.live.venues import Pace
 from glassdesk.trading.orders import BROKERAGES
 from glassdesk.wiring.brokers import adapter
+from tests.support.brokers.alpaca import BareAlpaca
 from tests.support.brokers.desk import LIVE, Crash, alpaca_data
 from tests.support.brokers.exchange import Exchange
 from tests.support.cli import data_of, error_of, run, spawn
@@ -119,6 +121,43 @@ def test_the_commands(at, monkeypatch):
         assert all(text in shown for text in ("tradier sandbox", "Read-only", "AAPL", "+500.00"))
         monkeypatch.setenv("TRADIER_SANDBOX", "flase")
         assert "TRADIER_SANDBOX" in error_of("account", "--broker", "tradier")["message"]
+
+
+def test_alpacas_essential_endpoints_and_an_empty_store_are_enough(home, monkeypatch, caplog):
+    monkeypatch.setattr(live_desk, "Pace", lambda: Pace(sleep=lambda _: None))
+    exchange = Exchange()
+    with BareAlpaca(exchange) as server:
+        for name, value in {**server.settings, **LIVE, "GLASSDESK_OFFLINE": "true"}.items():
+            monkeypatch.setenv(name, value)
+        answer = buy("place_stock_order")
+        assert (answer["status"], answer["inactive_rules"], caplog.text) == ("filled", [], "")
+        (bars,) = (r.query for r in server.requests if r.path == "/v2/stocks/bars")
+        assert bars["adjustment"] == "split"
+        exchange.transfer(-30_000)
+        account = data_of("account")
+        assert (account["transfers_known_from"], account["drawdown"]) == ("cash", 0)
+        exchange.fail("place", "5xx_after")
+        exchange.fail("look_up", *["garbled"] * 99)
+        assert buy()["status"] == "unknown"
+        assert Floor(None).refusal("sell", 1, "AAPL")["code"] == "order_unknown"
+        exchange.heal()
+        assert data_of("broker", "status", "alpaca")["unknown_orders"] == []
+        assert (data_of("account")["positions"][0]["amount"], len(exchange.received)) == (20, 2)
+
+
+def test_alpacas_keys_do_not_go_to_a_data_host_in_plain_text(at, monkeypatch):
+    monkeypatch.setattr("glassdesk.brokers.http._LOOPBACK", ())  # as if it were another computer
+    with at("alpaca"):
+        price = LivePrices(App().live_desk().account).latest("AAPL")
+        assert (price.value, "ALPACA_DATA_BASE_URL" in price.problem) == (None, True)
+
+
+def test_without_a_price_the_refusal_names_the_sources_of_one(at, monkeypatch):
+    with at("tradier", GLASSDESK_OFFLINE="true") as exchange:
+        monkeypatch.delenv("ALPACA_API_KEY")
+        refused = Floor(None).refusal("buy", 1, "AAPL")
+        assert (refused["code"], exchange.received) == ("market_data_error", [])
+        assert "ALPACA_API_KEY" in refused["message"]
 
 
 def test_with_two_brokers_and_no_choice_nothing_is_sent(at, monkeypatch):

@@ -4,13 +4,16 @@
 """
 
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from glassdesk.core.brokerage import Broker, BrokerError, NotSent, Report
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, StoreError
+from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line
 from glassdesk.store.database import Store
 from glassdesk.trading import audit, switches
@@ -45,9 +48,12 @@ class Courier:
             return fail(self._store, self._flight, error)
         except Exception as error:  # also a fault of ours: the order may be out all the same
             self._note(error)
+            # Blocks the symbol now: a caller that tires of the look-up may send it again.
+            with suppress(StoreError):
+                self._flight = self._leave_unknown()
         else:
             self._learn(report)
-        for pause in self._pace.for_fill:
+        for pause in self._while_patient(self._pace.for_fill):
             if self._ended():
                 break
             self._pace.sleep(pause)
@@ -62,14 +68,19 @@ class Courier:
             return self._finish()
         waited = missed_before and self._pace.now() - missed_before >= self._pace.proof_of_absence
         if absent and waited and not self._flight.broker_id:
-            never = BrokerError(f"{label_of(self._broker)} never received it. Nothing was traded.")
+            never = BrokerError(f"{label_of(self._broker)} has no such order. Nothing was traded.")
             return fail(self._store, self._flight, never)
         if self._flight.broker_id:  # it cannot be seen, and must not stay at the broker
             self._cancel(self._flight.broker_id)
+        elif absent:
+            self._doubt = (
+                f"{label_of(self._broker)} does not list it. It counts as failed once that has "
+                f"held for {self._pace.proof_of_absence.seconds} seconds."
+            )
         return self._leave_unknown()
 
     def _finish(self) -> Flight:
-        for pause in self._pace.for_cancel:
+        for pause in self._while_patient(self._pace.for_cancel):
             if self._ended() or not self._flight.broker_id:
                 break
             self._cancel(self._flight.broker_id)
@@ -85,6 +96,13 @@ class Courier:
             return fail(self._store, self._flight, BrokerError(f"{broker} rejected it.{why}"))
         error = BrokerError(f"Nothing filled at {broker}, and the order is cancelled.{why}")
         return fail(self._store, self._flight, error, Status.CANCELLED)
+
+    def _while_patient(self, pauses: tuple[float, ...]) -> Iterator[float]:
+        deadline = self._pace.now() + self._pace.patience
+        for pause in pauses:
+            yield pause
+            if self._pace.now() > deadline:
+                return
 
     def _ended(self) -> Report | None:
         """A final report counts only if its figures agree with what was seen before."""
@@ -120,12 +138,13 @@ class Courier:
         if report.broker_id and not self._flight.broker_id:
             self._flight = self._flight.but(broker_id=report.broker_id)
             if not self._ended():
-                record(self._store, self._flight, "accepted")
+                with suppress(StoreError):  # which must not stand in the way of the cancel
+                    record(self._store, self._flight, "accepted")
 
     def _note(self, error: Exception) -> None:
         if not isinstance(error, GlassdeskError):
             log.warning("The %s adapter failed", self._broker.name, exc_info=True)
-        self._doubt = one_line(str(error), 300)
+        self._doubt = one_line(redact(str(error)), 300)
 
     def _leave_unknown(self) -> Flight:
         price = self._report.fill_price if self._report else self._flight.order.fill_price
@@ -136,7 +155,7 @@ class Courier:
 def leave_unknown(store: Store, flight: Flight, doubt: str, **seen: Any) -> Flight:
     order = flight.order
     is_news = order.status is not Status.UNKNOWN
-    details = {"doubt": doubt, **order.details}
+    details = {**order.details, "doubt": doubt}
     flight = flight.but(order=order.moved_to(Status.UNKNOWN, details=details, **seen))
     return record(store, flight, "unknown" if is_news else None, doubt=doubt)
 

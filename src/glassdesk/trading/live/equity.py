@@ -16,6 +16,7 @@ from glassdesk.trading import audit
 from glassdesk.trading.live import flights
 from glassdesk.trading.live.venues import account_key
 from glassdesk.trading.money import ONE, STEP, ZERO, exact
+from glassdesk.trading.orders import Status
 
 _STORED = select(live_accounts.c.history).where(live_accounts.c.account_key == bindparam("key"))
 
@@ -124,6 +125,8 @@ def _unexplained_cash(connection: Connection, key: str, last: History, now: Hist
     cash, shares = last.cash, dict(last.shares)
     for flight in flights.open_since(connection, key, last.at):
         order = flight.order
+        if order.status is Status.SENDING or (flight.settled_at and flight.settled_at >= now.at):
+            return ZERO  # it may have filled between the reading of cash and that of shares
         change = order.filled_amount * (1 if order.request.side == "buy" else -1)
         shares[order.request.symbol] = shares.get(order.request.symbol, ZERO) + change
         cash -= change * (order.fill_price or exact(order.details["price"]))

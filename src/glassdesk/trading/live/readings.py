@@ -67,7 +67,16 @@ class LivePrices(Prices):
 
     def _read_quote(self, symbol: str) -> Quote | str:
         calendar_of(US)  # slow to build, so not first under the lock
-        return self._venues.quote(symbol) or super()._read_quote(symbol)
+        traded = _kept(lambda: self._venues.quote(symbol))
+        if isinstance(traded, GlassdeskError):
+            return traded.message
+        quote = traded or super()._read_quote(symbol)
+        if isinstance(quote, Quote):
+            return quote
+        return (
+            "A live order needs a current price, from Alpaca's data (ALPACA_API_KEY) or the market "
+            f"feed, and neither gave one. {quote}"
+        )
 
     def _is_fresh(self, quote: Quote, now: datetime, is_open: bool) -> bool:
         if abs(now - quote.time) <= self._max_age:

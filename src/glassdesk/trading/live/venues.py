@@ -32,6 +32,8 @@ class Pace:
 
     for_fill: tuple[float, ...] = (0.1, 0.4, 1, 1.5)
     for_cancel: tuple[float, ...] = (0.2, 0.8, 2)
+    # Slow answers end either series early, so that neither the cancel nor the caller waits long.
+    patience: timedelta = timedelta(seconds=10)
     # A request that timed out may still be on its way, so "not found" must hold for this long.
     proof_of_absence: timedelta = timedelta(seconds=60)
     sleep: Callable[[float], None] = time.sleep

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode
 from zoneinfo import ZoneInfo
 
@@ -85,7 +85,7 @@ class EtradeLogin:
         from oauthlib import oauth1
 
         signer = oauth1.Client(self._key, self._secret, token, secret, **extra)
-        return dict(signer.sign(url, method)[1])
+        return dict(signer.sign(url, cast(Any, method))[1])
 
 
 def _pair(reply: Reply) -> tuple[str, str]:

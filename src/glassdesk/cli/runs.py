@@ -160,11 +160,13 @@ def _read(app: "App", run_id: str) -> dict[str, Any]:
 
 def _show(show_analysis: Callable[[Any], None], result: dict[str, Any]) -> None:
     kind = result.get("kind")
-    if kind == PROBE and not result.get("months"):
+    if kind != PROBE:
+        (show_contest if kind == CONTEST else show_analysis)(result)
+    elif result.get("months"):
+        show_probe(result)
+    else:
         resume = f"`glassdesk arena probe --resume {result['run_id']}`"
         console().print(f"This probe is {result['status']}. {resume} goes on.")
-    else:
-        {CONTEST: show_contest, PROBE: show_probe}.get(str(kind), show_analysis)(result)
 
 
 def _show_list(data: dict[str, Any]) -> None:

@@ -37,7 +37,9 @@ def test_all_seven_analysts_report_on_apple_from_real_evidence(apple, lang, ipho
     assert iphone in said["product_analyst"]["text"]
     assert "Vanguard" in said["shareholder_analyst"]["text"]
     assert "2026" not in said["shareholder_analyst"]["text"]
-    assert tax in reports("2026-06-18", lang)["shareholder_analyst"]["text"]
+    later = reports("2026-06-18", lang)["shareholder_analyst"]["text"]
+    assert tax in later
+    assert "Vanguard" not in later  # that list is over a year old by then
 
 
 def facts(basket, day):

@@ -1,23 +1,27 @@
 """Keeps keys out of everything that leaves the process or is written down."""
 
 import json
+import threading
 from urllib.parse import quote
 
 MASK = "[redacted]"
 # Shorter values are placeholders such as "none"; masking them would garble ordinary text.
 _SHORTEST_SECRET = 8
 
-_known: frozenset[str] = frozenset()
+_known: tuple[str, ...] = ()  # longest first, since one key may hold another
+_registering = threading.Lock()
 
 
 def register_secret(value: str | None) -> None:
     """Mask `value` from now on, also as it is spelled in URLs and JSON."""
     global _known
     if value and len(value) >= _SHORTEST_SECRET:
-        _known |= {value, quote(value, safe=""), json.dumps(value)[1:-1]}
+        spellings = {value, quote(value, safe=""), json.dumps(value)[1:-1]}
+        with _registering:
+            _known = tuple(sorted(spellings.union(_known), key=len, reverse=True))
 
 
 def redact(text: str) -> str:
-    for secret in sorted(_known, key=len, reverse=True):
+    for secret in _known:
         text = text.replace(secret, MASK)
     return text

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeVar
 
-from sqlalchemy import Table, false, func, or_, select
+from sqlalchemy import Table, bindparam, false, func, or_, select
 
 from glassdesk.core.clock import Clock, to_micros
 from glassdesk.core.errors import InvalidRequest, MarketDataError
@@ -35,6 +35,8 @@ from glassdesk.store.database import AnyRow, AnySelect, Store
 FICTIONAL_PROPERTY = "fictional"
 BENCHMARK_PROPERTY = "benchmark"
 DATA_VERSION_PROPERTY = "data_version"
+
+_LISTING = select(tables.listings).where(tables.listings.c.symbol == bindparam("symbol"))
 
 Record = TypeVar("Record", KnownArticle, KnownFact, KnownFiling, KnownObservation, KnownSnapshot)
 
@@ -86,7 +88,7 @@ class MarketView:
     def instrument(self, symbol: str) -> Instrument:
         """From the listings, which are undated. An unlisted symbol has no name."""
         symbol = canonical_symbol(symbol)
-        rows = self._rows(select(tables.listings).where(tables.listings.c.symbol == symbol))
+        rows = self._rows(_LISTING, symbol=symbol)
         listed = rows[0]._asdict() if rows else {}
         return Instrument(
             symbol,
@@ -342,9 +344,9 @@ class MarketView:
     def _known(self, table: Table, symbol: str = "") -> AnySelect:
         return select(table).where(table.c.known_at <= self.now(symbol))
 
-    def _rows(self, query: AnySelect) -> list[AnyRow]:
+    def _rows(self, query: AnySelect, **parameters: str) -> list[AnyRow]:
         with self._store.read() as connection:
-            return list(connection.execute(query))
+            return list(connection.execute(query, parameters))
 
     @contextmanager
     def _prices(self, symbol: str) -> Iterator[PriceReader]:

@@ -114,7 +114,9 @@ class Account:
 
     def portfolio(self) -> dict[str, Any]:
         def work(records: Records, prices: Prices) -> dict[str, Any]:
-            book, _ = self.current_book(records, prices)
+            book = records.book()
+            if book.units:  # an account that was never funded needs no calendar
+                book, _ = self.current_book(records, prices)
             return self._statement(book, prices)
 
         return self.inspect(work)

@@ -22,6 +22,7 @@ from glassdesk.market.known import KnownFiling, KnownSnapshot
 from glassdesk.market.view import MarketView
 
 WINDOW_DAYS = 180
+STALE_DAYS = 400  # even holders that are reported yearly would have been replaced
 MOST_FETCHED, MOST_TRADES, MOST_POSITIONS = 20, 10, 10
 _UNITS = {"top_holders": LIST, "institutional_ownership": RATIO, "insider_ownership": RATIO}
 _COUNT_UNITS = {"holder_count": COUNT, "holder_count_change": RATIO}
@@ -39,7 +40,10 @@ Trade = dict[str, Any]
 def shareholders(view: MarketView, symbol: str) -> Basket:
     failure = view.refresh(Need.HOLDERS, symbol)
     found = view.snapshot(symbol, HOLDERS)
-    if found:
+    if found and view.now(symbol) - found.known_at > timedelta(STALE_DAYS):
+        why = f"The holders of {symbol} are from {found.known_at.date()}, too old to use."
+        basket = all_missing(_UNITS, why)
+    elif found:
         basket = _holdings(found)
     else:
         basket = all_missing(_UNITS, _why_no_holders(view, symbol, failure))

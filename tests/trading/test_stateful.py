@@ -6,7 +6,7 @@ from datetime import timedelta
 from fractions import Fraction
 from itertools import count
 
-from hypothesis import settings
+from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -183,9 +183,14 @@ def test_cash_positions_and_limits_stay_consistent(home, tmp_path):
     )
     floor.deposit(10_000)
     floor.app.store.close()
-    run_state_machine_as_test(
-        lambda: Trading(shutil.copytree(home, tmp_path / str(next(runs))), seen),
-        settings=settings(max_examples=16, stateful_step_count=30),
-    )
     met = {"approved", "cash", "position_size", "drawdown", "daily_loss", "falling_knife"}
+    # Hypothesis also draws on constants in the loaded modules, so one seed's histories vary with
+    # the code and the tests that ran before. Further seeds run until every rule has been met.
+    for number in range(8):
+        run_state_machine_as_test(
+            seed(number)(lambda: Trading(shutil.copytree(home, tmp_path / str(next(runs))), seen)),
+            settings=settings(max_examples=16, stateful_step_count=30),
+        )
+        if met <= set(seen):
+            break
     assert met <= set(seen)

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import ipaddress
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -27,12 +28,13 @@ class Access(Enum):
 
 
 @dataclass
-class _Check:
+class _Check(ABC):
     app: ASGIApp
     settings: ServerSettings
 
+    @abstractmethod
     def refusal(self, scope: Scope, headers: Headers) -> Response | None:
-        raise NotImplementedError
+        """The answer that turns the request away, or None to let it through."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None if scope["type"] == "lifespan" else self.refusal(scope, Headers(scope=scope))

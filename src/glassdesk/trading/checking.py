@@ -13,7 +13,7 @@ from glassdesk.trading import guard, switches
 from glassdesk.trading.account import Account, ClockBehind
 from glassdesk.trading.market_rules import unchecked
 from glassdesk.trading.marking import Changes, value
-from glassdesk.trading.money import ONE, ZERO
+from glassdesk.trading.money import ONE, ZERO, exact
 from glassdesk.trading.orders import Order, OrderRequest
 from glassdesk.trading.prices import Price, Prices
 from glassdesk.trading.records import Records
@@ -99,7 +99,7 @@ def situation_of(
         book=book,
         valuation=value(book, prices) if buying else None,
         rate=prices.rate(currency_of(request.symbol), book.currency) if measured else ONE,
-        pending_buys=[(other, prices.latest(other.symbol).value or ZERO) for other in waiting],
+        pending_buys=[(other.request, _reserved_at(account, prices, other)) for other in waiting],
         orders_today=orders_today(account, records, approving),
     )
     return situation, changes
@@ -110,9 +110,17 @@ def orders_today(account: Account, records: Records, approving: Order | None) ->
     return max(count - 1, 0) if approving and counted_today(account, approving) else count
 
 
-def pending_buys(records: Records, but: Order | None = None) -> list[OrderRequest]:
+def pending_buys(records: Records, but: Order | None = None) -> list[Order]:
     waiting = (order for order in records.pending() if order != but and not has_expired(order))
-    return [order.request for order in waiting if order.request.side == "buy"]
+    return [order for order in waiting if order.request.side == "buy"]
+
+
+def _reserved_at(account: Account, prices: Prices, order: Order) -> Decimal:
+    """A waiting buy whose prices have vanished still holds its cash, as it was proposed."""
+    if latest := prices.latest(order.request.symbol).value:
+        return latest
+    proposed_after_the_clock = account.is_ahead(order.market_time)
+    return ZERO if proposed_after_the_clock else exact(order.details["price"])
 
 
 def counted_today(account: Account, order: Order) -> bool:

@@ -81,7 +81,7 @@ def _size(
         )
     each = usable_price(prices, symbol)[0] * prices.rate(currency_of(symbol), book.currency)
     aim = (desk.account.policy.limits or Limits()).order_size if weight is None else exact(weight)
-    waiting = sum(order.amount for order in pending_buys(records) if order.symbol == symbol)
+    waiting = sum(o.request.amount for o in pending_buys(records) if o.request.symbol == symbol)
     wanted = max(aim * equity / each - book.held(symbol) - waiting, ZERO)
     probe = OrderRequest(symbol, side, wanted / HEADROOM)
     # With no room at all the order goes on as it is, so that its refusal is on record.

@@ -15,19 +15,24 @@ from glassdesk.settings import Settings
 from glassdesk.sources.live import live_sources
 from glassdesk.store.database import Store
 from glassdesk.store.runs import Runs
+from glassdesk.wiring.store import open_store
 
 if TYPE_CHECKING:
+    from glassdesk.arena.config import Config
     from glassdesk.arena.service import Arena
+    from glassdesk.jobs.queue import Jobs
+    from glassdesk.research.ask.service import Supervisor
+    from glassdesk.research.briefs import Briefs
     from glassdesk.research.request import AnalysisRequest, Options
     from glassdesk.research.service import Research
     from glassdesk.tools.definition import ToolContext
+    from glassdesk.tools.research import ResearchCounter
     from glassdesk.trading.desk import OrderDesk
     from glassdesk.trading.live.desk import LiveDesk
     from glassdesk.trading.policy import Policy
     from glassdesk.trading.prices import PriceCache
     from glassdesk.wiring.brokers import Brokers
 
-STORE_FILE = "glassdesk.db"
 DEMO_FOLDER = "demo"
 
 
@@ -43,7 +48,7 @@ class App:
     def store(self) -> Store:
         cache_sessions_in(self.home / "cache")
         use_mainland_holidays(self.settings.text(holidays.SETTING))
-        return Store(self.home / STORE_FILE)
+        return open_store(self.settings)
 
     @cached_property
     def feed(self) -> Feed | None:
@@ -65,7 +70,18 @@ class App:
         view = self.view(as_of)
         # A server's working directory is its client's choice, and may not be writable.
         outputs = (Path() if caller == "cli" else self.home) / "outputs"
-        return ToolContext(view, caller, lambda: self.desk_at(view), outputs=outputs)
+        return ToolContext(
+            view,
+            caller,
+            lambda: self.desk_at(view),
+            outputs=outputs,
+            open_research=lambda: self._research_counter(view),
+        )
+
+    def _research_counter(self, view: MarketView) -> "ResearchCounter":
+        from glassdesk.wiring.research_counter import research_counter
+
+        return research_counter(self.settings, view, self.research, lambda: self.jobs)
 
     def desk(self, as_of: str | None = None) -> "OrderDesk":
         return self.desk_at(self.view(as_of))
@@ -131,6 +147,45 @@ class App:
 
         return analysis_request(query, options, self.settings, self.clock(options.as_of))
 
+    @cached_property
+    def supervisor(self) -> "Supervisor":
+        from glassdesk.wiring.ask import supervisor
+
+        return supervisor(self.settings, self.store, self.tool_context)
+
+    @cached_property
+    def briefs(self) -> "Briefs":
+        from glassdesk.wiring.briefs import briefs
+
+        return briefs(self.settings, self.store, self.view_at)
+
+    @cached_property
+    def jobs(self) -> "Jobs":
+        from glassdesk.wiring.jobs import open_jobs
+
+        players = {
+            "analysis": lambda run_id: self.research.resume(run_id),
+            "contest": lambda run_id: self.arena.resume(run_id),
+            "brief": lambda run_id: self.briefs.play(run_id),
+        }
+        return open_jobs(self.settings, self.store, players)
+
+    def start_analysis(self, query: str, options: "Options") -> str:
+        """Queues it, and returns its run's id."""
+        request = self.analysis_request(query, options)
+        return self.jobs.start(partial(self.research.enqueue, request))
+
+    def start_contest(self, config: "Config", path: Path) -> str:
+        """Queues it, and returns its run's id. `path` is the config's file."""
+        return self.jobs.start(partial(self.arena.enqueue, config, path))
+
+    def document(self, run_id: str, format_name: str) -> bytes:
+        """An analysis as a file's content. Its chart sees what the run could see."""
+        from glassdesk.reports.export import render
+
+        analysis = self.research.read(run_id)
+        return render(analysis, format_name, self.view(analysis["as_of"]))
+
     def demo(self) -> "App":
         """The fictional market, in a home of its own. It is built on first use."""
         from glassdesk.market.demo.build import DEMO_CLOCK, build_demo_market
@@ -143,6 +198,7 @@ class App:
             "GLASSDESK_HOME": str(home),
             "GLASSDESK_CLOCK": str(DEMO_CLOCK.pin),
             "GLASSDESK_OFFLINE": "true",
+            "GLASSDESK_DATABASE_URL": "",
             "PAPER_MODE": "true",
         }
         app = App(self.settings.overridden("the demo", own))

@@ -13,7 +13,7 @@ from functools import cache
 from random import Random
 from zoneinfo import ZoneInfo
 
-from glassdesk.app import STORE_FILE, App
+from glassdesk.app import App
 from glassdesk.core import records
 from glassdesk.core.records import Bar, Basis, Observation, PriceSeries
 from glassdesk.market.demo import filings, snapshots
@@ -24,6 +24,7 @@ from glassdesk.market.price_writer import Policy
 from glassdesk.settings import Settings
 from glassdesk.store.database import Store
 from glassdesk.tools.definition import ToolContext
+from glassdesk.wiring.store import STORE_FILE
 
 # Between these days New York has no holiday and no short day.
 FIRST_CLOCK, LAST_CLOCK = date(2025, 7, 14), date(2025, 8, 22)

@@ -38,8 +38,8 @@ def doctor(
         return _progress() if pull or (can_ask and typer.confirm(question, err=True)) else None
 
     def work() -> object:
-        from glassdesk.app import STORE_FILE
         from glassdesk.wiring.doctor import diagnose
+        from glassdesk.wiring.store import STORE_FILE
 
         if pull and not online:
             raise UsageError("--pull needs a connection. Add --online.")

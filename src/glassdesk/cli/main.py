@@ -10,14 +10,16 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import arena, broker, data, lab, output, runs, trading
+from glassdesk.cli import arena, broker, data, lab, output, runs, store, trading
 from glassdesk.cli.analyze import analyze
+from glassdesk.cli.ask import ask
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
 from glassdesk.cli.facts import facts
 from glassdesk.cli.mcp import mcp, mcp_config
 from glassdesk.cli.serve import serve
 from glassdesk.cli.tool import tool
+from glassdesk.cli.worker import worker
 from glassdesk.core.errors import GlassdeskError, UsageError
 from glassdesk.core.secrets import redact
 
@@ -88,6 +90,7 @@ def glassdesk(
 cli.command()(demo)
 cli.command()(doctor)
 cli.command()(analyze)
+cli.command()(ask)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")
 cli.add_typer(arena.commands, name="arena")
@@ -104,6 +107,8 @@ cli.command()(tool)
 cli.command()(mcp)
 cli.command()(mcp_config)
 cli.command()(serve)
+cli.command()(worker)
+cli.add_typer(store.commands, name="store")
 
 
 def main() -> None:

@@ -53,12 +53,18 @@ def serve_http(
     app.view()  # a bad clock or store stops the start, and threads share one store
 
     from glassdesk.api import listening, routes
-    from glassdesk.api.application import build_api
+    from glassdesk.api.application import DOORS, build_api
     from glassdesk.mcp_server.server import CALLER, build_server
 
-    routers = [routes.health_routes(app), *([routes.trading_routes(app)] if with_rest else [])]
+    routers, doors = [routes.health_routes(app)], DOORS
+    if with_rest:
+        from glassdesk.api.a2a.routes import A2A_DOORS, a2a_routes
+        from glassdesk.api.runs import run_routes
+
+        routers += [routes.trading_routes(app), run_routes(app), a2a_routes(app, settings)]
+        doors = DOORS | A2A_DOORS
     mcp = build_server(tools, lambda: app.tool_context(caller=CALLER), instructions)
-    api = build_api(settings, mcp, routers)
+    api = build_api(settings, mcp, routers, doors)
     listener = listening.listen(settings)
     url = listening.url_of(listener)
     started = {"url": url, "mcp_url": f"{url}/mcp", "mcp_needs_token": settings.agents_need_token}

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from filelock import FileLock, Timeout
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
 from glassdesk.store.database import Store
 from glassdesk.store.run_tables import runs as table
 
-Status = Literal["running", "completed", "failed", "cancelled", "stopped"]
+Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled", "stopped"]
 _ID = re.compile(r"[0-9a-f]{4,12}")
 _LISTED = [column for column in table.c if column.name not in ("inputs", "result")]
 
@@ -35,6 +35,10 @@ class Run:
     result: Any = None
 
 
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
 class Runs:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -43,14 +47,33 @@ class Runs:
     @contextmanager
     def start(self, kind: str, title: str, inputs: object, summary: object) -> Iterator[str]:
         """Create a run, and hold it for this process. Yields its id."""
-        run_id, now = secrets.token_hex(6), utc_now()
-        row = {"run_id": run_id, "kind": kind, "title": title, "inputs": inputs, "summary": summary}
-        with self.hold(run_id):
-            with self._store.write() as connection:
-                connection.execute(
-                    insert(table), row | {"status": "running", "created_at": now, "updated_at": now}
-                )
+        with self.hold(run_id := new_run_id()):
+            self.create(kind, title, inputs, summary, status="running", run_id=run_id)
             yield run_id
+
+    def create(
+        self,
+        kind: str,
+        title: str,
+        inputs: object,
+        summary: object,
+        *,
+        status: Status = "queued",
+        run_id: str | None = None,
+    ) -> str:
+        """A run that nobody plays yet: it is `queued` for a worker, or `waiting` for a client."""
+        run_id, now = run_id or new_run_id(), utc_now()
+        row = {"run_id": run_id, "kind": kind, "title": title, "inputs": inputs, "summary": summary}
+        with self._store.write() as connection:
+            connection.execute(
+                insert(table), row | {"status": status, "created_at": now, "updated_at": now}
+            )
+        return run_id
+
+    def delete(self, run_id: str) -> None:
+        """With its journal. A run that is being played is refused."""
+        with self.hold(run_id), self._store.write() as connection:
+            connection.execute(delete(table).where(table.c.run_id == run_id))
 
     @contextmanager
     def hold(self, run_id: str) -> Iterator[None]:

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 from glassdesk.core.errors import InvalidRequest, NotFound
-from glassdesk.tools import arena, bars, company, lab, market, news, trading
+from glassdesk.tools import arena, bars, company, lab, market, news, reports, research, trading
 from glassdesk.tools.definition import Effect, Tool
 
 # The order is fixed, because providers cache a request's tools as part of its prefix.
 CATALOGUE: dict[str, Tool] = {
     tool.name: tool
-    for module in (market, bars, company, news, trading, lab, arena)
+    for module in (market, bars, company, news, trading, lab, reports, research, arena)
     for tool in vars(module).values()
     if isinstance(tool, Tool)
 }

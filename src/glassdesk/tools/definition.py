@@ -17,6 +17,7 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest
 if TYPE_CHECKING:
     from glassdesk.market.view import MarketView
     from glassdesk.tools.arena import Floor
+    from glassdesk.tools.research import ResearchCounter
     from glassdesk.trading.desk import OrderDesk
 
 Effect = Literal["read", "trade"]
@@ -33,6 +34,7 @@ class ToolContext:
     floor: "Floor | None" = None  # only for a contestant, during its turn
     call_key: str = ""  # the same when a resumed run makes this call again
     outputs: Path | None = None  # the folder for files. Without one, none is written
+    open_research: Callable[[], "ResearchCounter"] | None = None
 
     def desk(self) -> "OrderDesk":
         if self.open_desk is None:

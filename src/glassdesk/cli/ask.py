@@ -1,0 +1,5 @@
+"""`glassdesk ask`."""
+
+
+def ask() -> None:
+    """Ask a free question."""

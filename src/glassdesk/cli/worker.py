@@ -1,0 +1,5 @@
+"""`glassdesk worker`."""
+
+
+def worker() -> None:
+    """Work the queue."""

@@ -1,0 +1,8 @@
+"""Background jobs and the watchlist."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

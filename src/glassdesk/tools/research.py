@@ -1,0 +1,1 @@
+"""Tools that run the research desk."""

@@ -7,6 +7,7 @@ from glassdesk.store import (
     market_tables,
     run_tables,
     seat_tables,
+    task_tables,
     trading_tables,
     watch_tables,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "properties",
     "run_tables",
     "seat_tables",
+    "task_tables",
     "trading_tables",
     "watch_tables",
 ]

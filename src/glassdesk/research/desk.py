@@ -9,7 +9,7 @@ from glassdesk.agents.turns import TurnFailed
 from glassdesk.core.errors import GlassdeskError, ModelError
 from glassdesk.research import roster
 from glassdesk.research.floor import Contribution, Floor
-from glassdesk.research.request import Seat
+from glassdesk.research.request import AnalysisRequest, Seat
 from glassdesk.store.journal import Steps
 
 OUTCOME, FAILURE = "outcome", "failure"
@@ -36,6 +36,17 @@ def recall(floor: Floor, journal: Record) -> None:
     for wave in floor.request.waves():
         found = ((seat, _outcome(seat, journal) or _last_failure(seat, journal)) for seat in wave)
         floor.hear([(seat, said) for seat, said in found if said])
+
+
+def seat_states(request: AnalysisRequest, journal: Record, *, playing: bool) -> dict[Seat, str]:
+    """While a run is played, the first wave that has not ended is at work."""
+    states: dict[Seat, str] = {}
+    for wave in request.waves():
+        for seat in wave:
+            said = _outcome(seat, journal) or _last_failure(seat, journal)
+            states[seat] = said.status if said else "working" if playing else "waiting"
+        playing = playing and all(states[seat] != "working" for seat in wave)
+    return states
 
 
 class Desk:

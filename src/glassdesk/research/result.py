@@ -37,7 +37,7 @@ def assemble(floor: Floor, journal: Journal, status: str, error: object = None) 
             "lang": request.lang,
             "horizon": request.horizon,
             "decision": decision_of(floor),
-            PROPOSAL: journal.steps("desk").find(PROPOSAL),
+            PROPOSAL: proposal_in(journal),
             "investment_plan": floor.output_of(roster.RESEARCH_MANAGER),
             "trade_plan": floor.output_of(roster.TRADER),
             "reports": {
@@ -64,6 +64,11 @@ def assemble(floor: Floor, journal: Journal, status: str, error: object = None) 
         }
     )
     return analysis
+
+
+def proposal_in(journal: Journal) -> dict[str, Any] | None:
+    """The latest: one that was refused may be asked for again."""
+    return next((entry.payload for entry in reversed(journal.entries(PROPOSAL))), None)
 
 
 def summary_of(analysis: Analysis) -> dict[str, Any]:
@@ -93,8 +98,8 @@ def decision_of(floor: Floor) -> dict[str, Any]:
         return blank | verdict | {"status": "decided"}
     if verdict:
         status, summary = "abstained", verdict["summary"]
-    elif floor.dossier.price is None:
-        reason = say.reason(floor.dossier.no_price_reason or "")
+    elif floor.dossier.no_price_reason:
+        reason = say.reason(floor.dossier.no_price_reason)
         status, summary = "abstained", say("notice.no_price", reason=reason)
     elif roster.RISK_MANAGER not in request.roles:
         status, summary = "abstained", say("notice.manager_off")

@@ -64,6 +64,7 @@ class ModelChoice:
     max_tokens: int = 4096
     temperature: float | None = None
     note: str | None = None  # something about the choice that the user should be told
+    calls_per_minute: float | None = None  # across every process on the store
 
     @property
     def is_rules(self) -> bool:
@@ -125,6 +126,7 @@ def choose_model(spec: str | None, setting: Lookup) -> ModelChoice:
         _number(setting, "MODEL_TIMEOUT", 0.1, 86_400) or ModelChoice.timeout,
         int(_number(setting, "MODEL_MAX_TOKENS", 16, 1_000_000) or ModelChoice.max_tokens),
         _number(setting, "MODEL_TEMPERATURE", 0, 2),
+        calls_per_minute=_number(setting, "MODEL_RATE_LIMIT_PER_MIN", 0.1, 1_000_000),
     )
 
 

@@ -51,7 +51,7 @@ class Runner:
     ) -> tuple[Completion, Style]:
         model = prompt.model
         if model not in self._endpoints:
-            self._endpoints[model] = Endpoint(model, self._retries)
+            self._endpoints[model] = Endpoint(model, self._retries, journal.store)
             self._closing.push_async_callback(self._endpoints[model].close)
         if journal not in self._budgets:
             self._budgets[journal] = Budget(journal, self._max_cost)

@@ -12,6 +12,7 @@ from glassdesk.agents.prompt import Prompt, Style
 from glassdesk.agents.turns import ModelUnusable, TurnFailed
 from glassdesk.agents.wire import CallFailed, Client, Completion, Feature, Request, TimedOut
 from glassdesk.core.secrets import redact
+from glassdesk.store.database import Store
 
 LONGEST_WAIT = 120.0
 # What to leave out, in order, when a server refuses a request without saying why.
@@ -33,7 +34,7 @@ class Retries:
 
 
 class Endpoint:
-    def __init__(self, model: ModelChoice, retries: Retries) -> None:
+    def __init__(self, model: ModelChoice, retries: Retries, store: Store | None = None) -> None:
         model.check()
         self._model = model
         self._retries = retries

@@ -81,7 +81,7 @@ def get_historical_data(
     `end` (default and latest: today). `auto` gives long spans in weeks or months."""
     view = context.view
     instrument = identify(view, symbol)
-    first, last = _days(period, start, end, view.now(instrument.symbol).date())
+    first, last = days_of(period, start, end, view.now(instrument.symbol).date())
     history = view.history(instrument.symbol, since=first)
     daily = [row for row in history.rows() if row["date"] <= last]
     if not daily:
@@ -101,7 +101,7 @@ def get_historical_data(
     }
 
 
-def _days(period: Period, start: date | None, end: date | None, today: date) -> tuple[date, date]:
+def days_of(period: Period, start: date | None, end: date | None, today: date) -> tuple[date, date]:
     last = min(end or today, today)
     if start and start > last:
         limit = "end" if last < today else "the clock"

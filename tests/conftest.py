@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from glassdesk.core import secrets
 from glassdesk.store.database import Store
 
 settings.register_profile(
@@ -21,6 +23,8 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+gc.set_threshold(50_000)  # as the command does
 
 USER_SETTING = re.compile(
     r"^(GLASSDESK|OPENAI|ANTHROPIC|OLLAMA|MODEL|MAX|API|AGENT|SEC|RISK|ALLOW|RATE_LIMIT)_"
@@ -44,6 +48,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("GLASSDESK_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def secrets_of_its_own(monkeypatch):
+    """A test's keys are forgotten after it, so they neither mask nor slow the next one's text."""
+    monkeypatch.setattr(secrets, "_known", secrets._known)
 
 
 @pytest.fixture

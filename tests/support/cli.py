@@ -3,12 +3,16 @@
 import json
 import subprocess
 import sys
+from functools import cache
 
+import typer.testing
 from typer.testing import CliRunner
 
 from glassdesk.cli.main import cli
 
 COMMAND = (sys.executable, "-m", "glassdesk")
+# The runner would otherwise build every command's parser anew for each call.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 
 def run(*arguments, stdin=None):

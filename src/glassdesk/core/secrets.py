@@ -22,6 +22,7 @@ def register_secret(value: str | None) -> None:
 
 
 def redact(text: str) -> str:
-    for secret in _known:
-        text = text.replace(secret, MASK)
+    if len(text) >= _SHORTEST_SECRET:
+        for secret in _known:
+            text = text.replace(secret, MASK)
     return text

@@ -42,6 +42,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_schedules")),
     )
     op.create_table(
+        "watch_events",
+        sa.Column("symbol", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("known_at", sa.BigInteger(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("told_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("symbol", "key", name=op.f("pk_watch_events")),
+    )
+    op.create_table(
+        "watchlist",
+        sa.Column("symbol", sa.Text(), nullable=False),
+        sa.Column("since", sa.BigInteger(), nullable=False),
+        sa.Column("by_hand", sa.Boolean(), nullable=False),
+        sa.Column("holdings", sa.Text(), nullable=False),
+        sa.Column("rerun", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("symbol", name=op.f("pk_watchlist")),
+    )
+    op.create_table(
         "a2a_tasks",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("context_id", sa.Text(), nullable=False),
@@ -69,4 +87,39 @@ def upgrade() -> None:
             ["run_id"], ["runs.run_id"], name=op.f("fk_jobs_run_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", name=op.f("pk_jobs")),
+    )
+    op.create_table(
+        "watch_deliveries",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.run_id"], name=op.f("fk_watch_deliveries_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "channel", name=op.f("pk_watch_deliveries")),
+    )
+    op.create_table(
+        "watch_digests",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("written_at", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.run_id"], name=op.f("fk_watch_digests_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_watch_digests")),
+    )
+    with op.batch_alter_table("watch_digests", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_watch_digests_written_at"), ["written_at"], unique=False
+        )
+    op.create_table(
+        "watch_progress",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("tests", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.run_id"], name=op.f("fk_watch_progress_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_watch_progress")),
     )

@@ -1,5 +1,6 @@
 """Wiring. This module alone picks the store, the sources and the models."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -178,6 +179,18 @@ class App:
     def start_contest(self, config: "Config", path: Path) -> str:
         """Queues it, and returns its run's id. `path` is the config's file."""
         return self.jobs.start(partial(self.arena.enqueue, config, path))
+
+    def read_run(self, run_id: str) -> dict[str, Any]:
+        """A run of any kind, as far as it got."""
+        run = self.runs.get(run_id)
+        readers: dict[str, Callable[[str], dict[str, Any]]] = {
+            "analysis": lambda found: self.research.read(found),
+            "contest": lambda found: self.arena.read(found),
+            "conversation": lambda found: self.supervisor.read(found),
+            "brief": lambda found: self.briefs.read(found),
+        }
+        result = readers[run.kind](run.run_id) if run.kind in readers else run.result or {}
+        return {"run_id": run.run_id, "status": run.status, **result, "kind": run.kind}
 
     def document(self, run_id: str, format_name: str) -> bytes:
         """An analysis as a file's content. Its chart sees what the run could see."""

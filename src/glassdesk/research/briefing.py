@@ -61,6 +61,8 @@ def _for_debater(seat: Seat, floor: Floor) -> Iterator[Section]:
         # It stays at this place in the transcript, so that the later roles share the prefix.
         yield Section(f"# The account\n{_evidence(account, floor, detailed=False)}")
     yield from map(_transcribed, floor.statements[len(earlier) :])
+    if seat.role in roster.SEE_THE_RECORD and (calls := floor.dossier.select(["record"])):
+        yield Section(f"# The desk's earlier calls\n{_evidence(calls, floor, detailed=True)}")
 
 
 def _transcribed(statement: Statement) -> Section:

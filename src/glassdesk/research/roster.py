@@ -24,6 +24,7 @@ TEAMS = {
     "risk": (*RISK_ANALYSTS, RISK_MANAGER),
 }
 SEE_THE_ACCOUNT = (TRADER, *TEAMS["risk"])
+SEE_THE_RECORD = (RESEARCH_MANAGER, RISK_MANAGER)
 ROLE_NAMES = tuple(name for team in TEAMS.values() for name in team)
 
 

@@ -1,0 +1,1 @@
+"""The track record: the desk's calls, what came of them, and what its managers may recall."""

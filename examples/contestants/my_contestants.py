@@ -1,7 +1,6 @@
 """Two contestants of your own. `contest.json`, beside this file, enters them."""
 
-from glassdesk.core.errors import MarketDataError
-from glassdesk.tools.definition import ToolContext
+from glassdesk.plugins import MarketDataError, ToolContext
 
 
 def trailing_return(context: ToolContext, symbol: str, days: int = 20) -> dict[str, float]:

@@ -35,8 +35,8 @@ def login(name: Name = None, as_json: AsJson = False) -> None:
     """Sign in to Schwab, E*TRADE or Robinhood. The others need settings only."""
 
     def work() -> object:
+        from glassdesk.core.brokerages import UNCHOSEN
         from glassdesk.trading import audit
-        from glassdesk.trading.orders import UNCHOSEN
         from glassdesk.wiring.brokers import adapter
 
         app = open_app()
@@ -57,7 +57,7 @@ def login(name: Name = None, as_json: AsJson = False) -> None:
 @commands.command()
 def status(name: Name = None, as_json: AsJson = False) -> None:
     """Whether each broker answers, when its sign-in ends, and any unknown orders."""
-    from glassdesk.trading.orders import BROKERAGES
+    from glassdesk.core.brokerages import BROKERAGES
 
     def work() -> object:
         app, names = open_app(), [_known(name)] if name else list(BROKERAGES)
@@ -97,8 +97,8 @@ def settle(
 
 def watch_brokers(app: Callable[[], "App"]) -> None:
     """For servers: reconciles now and on a timer, and reads the live account for its history."""
+    from glassdesk.core.brokerages import BROKERAGES
     from glassdesk.settings import Settings
-    from glassdesk.trading.orders import BROKERAGES
 
     def watch() -> None:
         try:
@@ -123,7 +123,7 @@ def watch_brokers(app: Callable[[], "App"]) -> None:
 
 
 def _known(name: str) -> str:
-    from glassdesk.trading.orders import BROKERAGES
+    from glassdesk.core.brokerages import BROKERAGES
 
     if name.lower() not in BROKERAGES:
         raise UsageError(f"The brokers are {', '.join(BROKERAGES)}.")

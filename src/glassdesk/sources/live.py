@@ -10,6 +10,7 @@ from glassdesk.sources.alpaca import Alpaca
 from glassdesk.sources.alphavantage import AlphaVantage
 from glassdesk.sources.finnhub import Finnhub
 from glassdesk.sources.fred import Fred
+from glassdesk.sources.installed import installed_providers
 from glassdesk.sources.network import Network
 from glassdesk.sources.newsapi import NewsApi
 from glassdesk.sources.provider import Lookup, Provider, Setup
@@ -161,6 +162,11 @@ PROVIDERS = (
 )
 
 
+def providers() -> list[Provider]:
+    """Those of plug-ins come first: someone who installs a source wants it asked."""
+    return [*installed_providers([provider.id for provider in PROVIDERS]), *PROVIDERS]
+
+
 def live_sources(setting: Lookup, cache_folder: Path) -> list[Source]:
     network = Network()
     return [
@@ -171,7 +177,7 @@ def live_sources(setting: Lookup, cache_folder: Path) -> list[Source]:
 
 def in_order(choice: str | None) -> list[Provider]:
     """Those named come first and the rest follow. A minus before a name leaves that one out."""
-    by_id = {provider.id: provider for provider in PROVIDERS}
+    by_id = {provider.id: provider for provider in providers()}
     words = (choice or "").lower().replace("_", "-").replace(",", " ").split()
     for word in words:
         if word.removeprefix("-") not in by_id:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, cast
 from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
 
+from glassdesk.core.brokerages import BROKERAGES
 from glassdesk.tools.definition import ToolContext, tool
 from glassdesk.trading.orders import Usual
 
@@ -29,7 +30,7 @@ Exchange = Annotated[
     Any,
     _unchecked(
         type="string",
-        enum=["alpaca", "tradier", "ibkr", "schwab", "etrade", "robinhood"],
+        enum=list(BROKERAGES),
         description="The broker in live mode. Left out, the operator's choice counts",
     ),
 ]

@@ -8,6 +8,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
 
+from glassdesk.core.brokerages import BROKERAGES
 from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import canonical_symbol, market_of
@@ -15,8 +16,6 @@ from glassdesk.core.text import one_line
 from glassdesk.trading.money import ZERO, read_number, read_positive
 
 Side = Literal["buy", "sell"]
-BROKERAGES = ("alpaca", "tradier", "ibkr", "schwab", "etrade", "robinhood")
-UNCHOSEN = "none"  # the venue of a live order when no broker, or several, could be meant
 MAX_RATIONALE = 2000
 _CLIENT_ID = re.compile(r"[!-~][ -~]{0,199}")
 

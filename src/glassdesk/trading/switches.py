@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
+from glassdesk.core.brokerages import UNCHOSEN
 from glassdesk.core.markets import OTHER
 from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import market_of
@@ -13,7 +14,6 @@ from glassdesk.store.schema import properties
 from glassdesk.trading import audit
 from glassdesk.trading.counters import Counters
 from glassdesk.trading.guard import refusal
-from glassdesk.trading.orders import UNCHOSEN
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 

@@ -8,29 +8,37 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from importlib import import_module
-from types import ModuleType
 from typing import Any, TypeVar
 
 from glassdesk.brokers.http import base_url
 from glassdesk.core.brokerage import Broker, NotConfigured
+from glassdesk.core.brokerages import BROKERAGES, INSTALLED, UNCHOSEN
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.markets import US
+from glassdesk.core.plugins import described
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.market.history import Quote
 from glassdesk.settings import Settings, invalid
 from glassdesk.sources.alpaca import Alpaca
 from glassdesk.sources.network import Network
 from glassdesk.trading.money import exact
-from glassdesk.trading.orders import BROKERAGES, UNCHOSEN
 
 log = logging.getLogger(__name__)
 _RECENT = timedelta(days=14)
 T = TypeVar("T")
 
 
-def adapter(name: str) -> ModuleType:
-    return import_module(f"glassdesk.brokers.{name}")
+def adapter(name: str) -> Any:
+    """A module with `connect`, and perhaps `login` and `login_expires`."""
+    if name not in INSTALLED:
+        return import_module(f"glassdesk.brokers.{name}")
+    try:
+        module = INSTALLED[name].load()
+        _ = module.connect
+    except Exception as error:
+        raise NotConfigured(f"The plug-in {name} cannot be used: {described(error)}") from error
+    return module
 
 
 class Brokers:

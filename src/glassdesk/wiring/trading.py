@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
+from glassdesk.core.brokerages import BROKERAGES
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.symbols import try_symbol
 from glassdesk.settings import Settings, invalid
 from glassdesk.trading.money import exact
-from glassdesk.trading.orders import BROKERAGES
 from glassdesk.trading.policy import PROFILES, WAIVABLE_RULES, Limits, Policy
 
 _PERCENT_LIMITS = {

@@ -11,12 +11,12 @@ from pathlib import Path
 import pytest
 
 from glassdesk.app import App
+from glassdesk.core.brokerages import BROKERAGES
 from glassdesk.core.markets import US
 from glassdesk.market.calendars import calendar_of
 from glassdesk.trading.live import desk as live_desk
 from glassdesk.trading.live.readings import LivePrices
 from glassdesk.trading.live.venues import Pace
-from glassdesk.trading.orders import BROKERAGES
 from glassdesk.wiring.brokers import adapter
 from tests.support.brokers.alpaca import BareAlpaca
 from tests.support.brokers.desk import LIVE, Crash, alpaca_data

@@ -10,16 +10,17 @@ from glassdesk.agents.toolbox import catalogue_tools
 from glassdesk.agents.turns import AgentTool
 from glassdesk.arena.config import AGENT_TYPES, wrong
 from glassdesk.arena.contestant import Seat
-from glassdesk.arena.contestants.custom_loading import described, load_class
+from glassdesk.arena.contestants.custom_loading import load_class
 from glassdesk.arena.contestants.model import ToolUsingModel
 from glassdesk.arena.setup import Setup
 from glassdesk.core.envelope import Envelope
 from glassdesk.core.errors import InvalidRequest
+from glassdesk.core.plugins import described
 from glassdesk.core.threads import in_thread
 from glassdesk.tools.arena import SEAT_TOOLS
 from glassdesk.tools.definition import Tool, ToolContext
 
-_BUILT_IN = (*AGENT_TYPES, "model", "desk", "outside")
+_BUILT_IN = (*AGENT_TYPES, "model", "desk", "outside", "strategy")
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,14 @@ from types import ModuleType
 from typing import Any
 
 from glassdesk.core.errors import InvalidRequest
-from glassdesk.core.text import one_line
-
-ENTRY_POINTS = "glassdesk.contestants"
+from glassdesk.core.plugins import CONTESTANTS, described
 
 
 def load_class(named: str, folder: Path, built_in: Iterable[str]) -> Any:
     """`module:Class`, `file.py:Class` or an entry point. `folder` is the config's."""
     source, colon, attribute = named.rpartition(":")
     if not colon:
-        installed = entry_points(group=ENTRY_POINTS)
+        installed = entry_points(group=CONTESTANTS)
         if named not in installed.names:
             raise InvalidRequest(_unknown(named, [*built_in, *sorted(installed.names)]))
         source, attribute = installed[named].module, installed[named].attr or ""
@@ -35,10 +33,6 @@ def load_class(named: str, folder: Path, built_in: Iterable[str]) -> Any:
     if not callable(found):
         raise InvalidRequest(f"{source} has no class {attribute!r}.")
     return found
-
-
-def described(error: BaseException) -> str:
-    return one_line(f"{type(error).__name__}: {error}", 500).rstrip(".") + "."
 
 
 def _unknown(named: str, known: list[str]) -> str:

@@ -11,8 +11,9 @@ from platformdirs import user_data_path
 from glassdesk.core.clock import Clock
 from glassdesk.core.env_file import read_env_file
 from glassdesk.core.errors import SettingsError
-from glassdesk.core.secrets import register_secret
+from glassdesk.core.secrets import register_secret, register_url_password
 
+DATABASE_URL = "GLASSDESK_DATABASE_URL"
 _SECRET_NAME = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
 _SWITCH_WORDS = {
     **dict.fromkeys(("true", "1", "yes", "on"), True),
@@ -35,12 +36,15 @@ class Settings:
         self._found: dict[str, Setting] = {}
         for origin, values in layers.items():
             for name, value in values.items():
-                if value and value.strip():
+                # An empty database URL chooses SQLite, whatever a weaker layer says.
+                if value is not None and (value.strip() or name.upper() == DATABASE_URL):
                     self._found.setdefault(
                         name.upper(), Setting(name.upper(), value.strip(), origin)
                     )
                     if is_secret(name):
                         register_secret(value.strip())
+                    elif name.upper() == DATABASE_URL:
+                        register_url_password(value.strip())
 
     @classmethod
     def load(cls, flags: Mapping[str, str | None] | None = None) -> "Settings":
@@ -98,6 +102,10 @@ class Settings:
         return (
             Path(chosen).expanduser().absolute() if chosen else user_data_path("glassdesk", False)
         )
+
+    @property
+    def database_url(self) -> str | None:
+        return self.text(DATABASE_URL) or None
 
     @property
     def offline(self) -> bool:

@@ -36,6 +36,12 @@ class StoreError(GlassdeskError):
     code = "store_error"
 
 
+class StoreUnavailable(StoreError):
+    """The database's server is away or busy. A write that is safe to repeat may be tried again."""
+
+    code = "store_unavailable"
+
+
 class UnknownSymbol(GlassdeskError):
     code = "unknown_symbol"
 

@@ -1,6 +1,7 @@
 """Keeps keys out of everything that leaves the process or is written down."""
 
 import json
+import re
 import threading
 from urllib.parse import quote
 
@@ -19,6 +20,12 @@ def register_secret(value: str | None) -> None:
         spellings = {value, quote(value, safe=""), json.dumps(value)[1:-1]}
         with _registering:
             _known = tuple(sorted(spellings.union(_known), key=len, reverse=True))
+
+
+def register_url_password(url: str) -> None:
+    """With the signs around it: a database's password is often a word such as its name."""
+    for password in re.findall(r"(?<=://)[^:/]*:.+@|password=[^&]+", url):
+        register_secret(password)
 
 
 def redact(text: str) -> str:

@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from glassdesk.core.clock import to_micros, utc_now
 from glassdesk.core.errors import DataConflict
@@ -56,7 +56,9 @@ def recheck_assumed_basis(connection: Connection, symbol: str) -> list[str]:
         stored = _stored(connection, series.id)
         if jump := checks.day_of_split_jump(_closes(stored), splits):
             traded = _find_or_create(connection, symbol, series.timeframe, Basis.TRADED, None, True)
-            moved = update(bars).prefix_with("OR IGNORE").where(bars.c.series_id == series.id)
+            there = bars.alias()
+            taken = exists().where(there.c.series_id == traded.id, there.c.starts == bars.c.starts)
+            moved = update(bars).where(bars.c.series_id == series.id, ~taken)
             connection.execute(moved.values(series_id=traded.id))
             _drop(connection, series)
             notes.append(f"Stored {symbol} prices jump at the split of {jump}: they are as traded.")

@@ -1,22 +1,25 @@
 """Opening the store, and the transactions and bulk writes that everything above it uses."""
 
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, event, select
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy import Connection, Row, Select, Table, select
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from glassdesk.core.errors import StoreError
 from glassdesk.store import schema
+from glassdesk.store.address import read_url
+from glassdesk.store.fence import check_fence
+from glassdesk.store.sqlite import Sqlite
 from glassdesk.store.upgrade import bring_up_to_date, is_current
 
-BUSY_TIMEOUT_SECONDS = 60
+if TYPE_CHECKING:
+    from glassdesk.store.postgres import Postgres
+
 _ROWS_A_STATEMENT = 250
 Values = Mapping[str, Any]
 AnyRow = Row[*tuple[Any, ...]]
@@ -24,35 +27,43 @@ AnySelect = Select[*tuple[Any, ...]]
 
 
 class Store:
-    """One SQLite file, safe to share between threads and processes."""
+    """The SQLite file at `path`, or the PostgreSQL database at `url`.
 
-    def __init__(self, path: Path) -> None:
+    It is safe to share between threads and processes, and on PostgreSQL between machines. There,
+    `path` is never created, and its folder holds only what belongs to this machine.
+    """
+
+    def __init__(self, path: Path, url: str | None = None, *, prepare: bool = True) -> None:
+        """Without `prepare`, nothing is created or migrated."""
+        address = read_url(url) if url else None
         self.path = path
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": BUSY_TIMEOUT_SECONDS},
-            max_overflow=-1,
-        )
-        event.listen(self.engine, "connect", _configure)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        self.url = address.render_as_string(hide_password=False) if address else None
+        self.shared = address is not None
+        self._database: Sqlite | Postgres
+        if address:
+            from glassdesk.store import postgres
+
+            self._database = postgres.Postgres(address)
+        else:
+            self._database = Sqlite(path)
+        self.engine = self._database.engine
+        self.location = self._database.location  # safe to show
+        if prepare:
             self._prepare()
-        except OSError as error:
-            raise StoreError(
-                f"Cannot use {path.parent}: {error.strerror}. Point GLASSDESK_HOME at a folder "
-                "that you can write to."
-            ) from error
 
     def _prepare(self) -> None:
-        with self.read() as connection:
-            if is_current(connection):
-                return
-        # SQLite does not wait its turn when it switches to WAL, so first openers take a lock.
-        with FileLock(f"{self.path}.lock"):
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            with self.write() as connection:
+                if is_current(connection):
+                    return
+            with self.restructure() as connection:
                 bring_up_to_date(connection)
+        except OSError as error:
+            raise StoreError(
+                f"Cannot use {self.path.parent}: {error.strerror}. Point GLASSDESK_HOME at a "
+                "folder that you can write to."
+            ) from error
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -60,10 +71,30 @@ class Store:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One writer at a time, from the first read on: what was checked still holds at commit."""
-        with self._explained(), self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def snapshot(self) -> Iterator[Connection]:
+        """Every read sees the store as the first one did. Writers are not held up."""
+        with self.read() as connection:
+            self._database.freeze(connection)
+            yield connection
+
+    @contextmanager
+    def write(self, *, bulk: bool = False) -> Iterator[Connection]:
+        """One writer at a time, from the first read on: what was checked still holds at commit.
+
+        PostgreSQL undoes the write of a process that falls silent. `bulk` allows it longer.
+        """
+        with (
+            self._explained(),
+            self.engine.begin() as connection,
+            self._database.locked(connection, bulk),
+        ):
+            check_fence(self.path, connection)
+            yield connection
+
+    @contextmanager
+    def restructure(self) -> Iterator[Connection]:
+        """A write that may create the tables."""
+        with self._explained(), self._database.preparing(), self.write(bulk=True) as connection:
             yield connection
 
     def get_property(self, name: str) -> str | None:
@@ -85,24 +116,24 @@ class Store:
             yield
         except IntegrityError:
             raise
-        except DatabaseError as error:
-            raise StoreError(
-                f"The store at {self.path} failed: {error.orig}. Check the disk and the file's "
-                "permissions, or point GLASSDESK_HOME at another folder."
-            ) from error
+        except DBAPIError as error:
+            raise self._database.explain(error.orig or error) from error
+        except self._database.driver_error as error:
+            raise self._database.explain(error) from error
 
 
 def insert_new(connection: Connection, table: Table, rows: Sequence[Values]) -> int:
     """Add the rows whose key is not there yet, and return how many those were."""
     if not rows:
         return 0
-    return connection.execute(insert(table).on_conflict_do_nothing(), rows).rowcount
+    statement = _insert(connection, table).on_conflict_do_nothing()
+    return connection.execute(statement.execution_options(preserve_rowcount=True), rows).rowcount
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None:
     if not rows:
         return
-    statement = insert(table)
+    statement = _insert(connection, table)
     keys = [column.name for column in table.primary_key]
     changes = {name: statement.excluded[name] for name in rows[0] if name not in keys}
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), rows)
@@ -111,7 +142,10 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Values]) -> None
 def write_columns(
     connection: Connection, table: Table, shared: Values, columns: Mapping[str, Sequence[Any]]
 ) -> None:
-    """An upsert of whole rows whose values need no conversion. SQLite stores NaN as NULL."""
+    """An upsert of whole rows whose values need no conversion. NaN is stored as NULL."""
+    if is_postgres(connection):
+        _write_arrays(connection, table, shared, columns)
+        return
     values = tuple(chain.from_iterable(zip(*columns.values(), strict=True)))
     row, step = f"({','.join('?' * len(columns))})", _ROWS_A_STATEMENT * len(columns)
     start = (
@@ -128,12 +162,37 @@ def write_columns(
 def plain_rows(
     connection: Connection, query: str, values: tuple[Any, ...]
 ) -> Iterator[Iterator[tuple[Any, ...]]]:
-    """The driver's own tuples, which numpy reads without a copy of each."""
+    """The driver's own tuples, which numpy reads without a copy of each. `?` marks a value."""
+    if is_postgres(connection):
+        query = query.replace("?", "%s")
     with connection.exec_driver_sql(query, values) as result:
         yield iter(result.cursor.fetchone, None)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # `Store.write` begins its own transactions
-    connection.execute("PRAGMA foreign_keys=ON")
-    connection.execute("PRAGMA synchronous=FULL")
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def _insert(connection: Connection, table: Table) -> Any:
+    if is_postgres(connection):
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert(table).inline()
+    return sqlite.insert(table)
+
+
+def _write_arrays(
+    connection: Connection, table: Table, shared: Values, columns: Mapping[str, Sequence[Any]]
+) -> None:
+    names, keys = [*shared, *columns], [column.name for column in table.primary_key]
+    arrays = [f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns]
+    own, own_keys = ", ".join(columns), ", ".join(key for key in keys if key in columns)
+    changes = [f"{name} = excluded.{name}" for name in names if name not in keys]
+    connection.exec_driver_sql(
+        f"INSERT INTO {table.name} ({', '.join(names)}) "
+        f"SELECT DISTINCT ON ({own_keys}) {'%s, ' * len(shared)}{own} "
+        f"FROM unnest({', '.join(arrays)}) WITH ORDINALITY AS given ({own}, place) "
+        f"ORDER BY {own_keys}, place DESC "  # of two rows with one key, the later stands
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {', '.join(changes)}",
+        (*shared.values(), *map(list, columns.values())),
+    )

@@ -114,3 +114,11 @@ for _change in ("UPDATE", "DELETE"):
         "BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END"
     )
     event.listen(audit_log, "after_create", _trigger.execute_if(dialect="sqlite"))
+
+_trigger = DDL(  # type: ignore[no-untyped-call]
+    "CREATE OR REPLACE FUNCTION audit_log_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+    "RAISE integrity_constraint_violation USING MESSAGE = 'the audit log is append-only'; END $$; "
+    "CREATE TRIGGER audit_log_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_log "
+    "EXECUTE FUNCTION audit_log_refuse()"
+)
+event.listen(audit_log, "after_create", _trigger.execute_if(dialect="postgresql"))

@@ -1,5 +1,6 @@
 """Creates a store, or migrates an older one to this release's format."""
 
+import re
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
@@ -13,7 +14,13 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 def stored_format(connection: Connection) -> int | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
-    return int(connection.execute(text("SELECT version_num FROM alembic_version")).scalar_one())
+    version = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if not re.fullmatch(r"[0-9]{4}", str(version)):
+        raise StoreError(
+            "This database belongs to another program. Give glassdesk one of its own. "
+            "Nothing was changed."
+        )
+    return int(version)
 
 
 def is_current(connection: Connection) -> bool:
@@ -44,7 +51,7 @@ def migrate(connection: Connection, target: str = "head") -> None:
 
 def _create(connection: Connection) -> None:
     # Skips Alembic's import time. A test shows that the migrations build the same schema.
-    metadata.create_all(connection)
+    metadata.create_all(connection, checkfirst=False)  # another program's table is not adopted
     connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
     connection.execute(
         text("INSERT INTO alembic_version VALUES (:version)"), {"version": f"{FORMAT_VERSION:04d}"}

@@ -7,4 +7,4 @@ STORE_FILE = "glassdesk.db"
 
 
 def open_store(settings: Settings) -> Store:
-    return Store(settings.home / STORE_FILE)
+    return Store(settings.home / STORE_FILE, settings.database_url)

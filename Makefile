@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed
 
-.PHONY: setup demo test check bench constraints
+.PHONY: setup demo test check wheel bench constraints
 
 setup: $(INSTALLED)
 
@@ -24,6 +24,10 @@ check: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel: setup
+	$(BIN)/python -m build --wheel --outdir dist
+	$(BIN)/python .ci/check_wheel.py
 
 bench: setup
 	$(BIN)/python -m benchmarks

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from glassdesk.core import secrets
 from glassdesk.store.database import Store
+from tests.support.postgres import database, postgres  # noqa: F401
 
 settings.register_profile(
     "seeded",
@@ -57,8 +58,10 @@ def secrets_of_its_own(monkeypatch):
 
 
 @pytest.fixture
-def store(home):
-    opened = Store(home / "glassdesk.db")
+def store(home, request):
+    """On each database in turn for a test that asks for `database`, and otherwise on SQLite."""
+    url = request.getfixturevalue("database").url if "database" in request.fixturenames else None
+    opened = Store(home / "glassdesk.db", url)
     yield opened
     opened.close()
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 from dataclasses import dataclass
+from functools import partial
 
 from glassdesk.agents.choice import ModelChoice
 from glassdesk.agents.costs import Budget
@@ -12,7 +13,10 @@ from glassdesk.agents.prompt import Prompt, Style
 from glassdesk.agents.turns import ModelUnusable, TurnFailed
 from glassdesk.agents.wire import CallFailed, Client, Completion, Feature, Request, TimedOut
 from glassdesk.core.secrets import redact
+from glassdesk.core.tracing import span
 from glassdesk.store.database import Store
+from glassdesk.store.outages import despite_outage
+from glassdesk.store.pacing import book_call
 
 LONGEST_WAIT = 120.0
 # What to leave out, in order, when a server refuses a request without saying why.
@@ -38,6 +42,7 @@ class Endpoint:
         model.check()
         self._model = model
         self._retries = retries
+        self._store = store
         self._client = _client_for(model)
         self._refused: frozenset[Feature] = frozenset()
         self._has_answered = False
@@ -52,9 +57,10 @@ class Endpoint:
         while True:
             style = style.without(*self._refused - _essential(prompt))
             request = prompt.request(style)
+            await self._wait_for_turn()
             await budget.require_room(self._model)
             try:
-                with budget.call_in_flight():
+                with budget.call_in_flight(), span("model call", model=self._model.label):
                     completion = await self._complete(request)
             except CallFailed as failure:
                 fault = diagnose(failure, request.features)
@@ -72,6 +78,16 @@ class Endpoint:
             else:
                 await self._wait_or_give_up(fault, failures)
                 failures += 1
+
+    async def _wait_for_turn(self) -> None:
+        model, store = self._model, self._store
+        if store is None or model.calls_per_minute is None:
+            return
+        book = partial(book_call, store, f"{model.provider}:{model.name}", model.calls_per_minute)
+        is_booked = False
+        while not is_booked:
+            is_booked, seconds = despite_outage(store, book)
+            await asyncio.sleep(seconds)
 
     async def _complete(self, request: Request) -> Completion:
         try:

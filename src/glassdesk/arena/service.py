@@ -96,18 +96,22 @@ class Arena:
 
         A contest that has started always returns, with its status and error in the result.
         """
-        root = Path(config.log_config.log_path).expanduser().absolute()
-        place = {"config_file": str(path.absolute()), "log_path": str(root), "forward": forward}
-        identity = f"{config.fingerprint()} {root}"
-        earlier = None if fresh else self._earlier(identity, config)
+        place, summary = _place_and_summary(config, path, forward)
+        earlier = None if fresh else self._earlier(summary["identity"], config)
         if earlier:
             with self.runs.hold(earlier.run_id):
                 plan = await self._plan(config, earlier.inputs | place, earlier.run_id)
                 return await self._play(earlier.run_id, plan, watcher, [_resumed(earlier)])
         plan = await self._plan(config, place)
-        summary = {"model": ", ".join(e.signature for e in config.entries), "identity": identity}
         with self.runs.start(KIND, title_of(config), plan.inputs, summary) as run_id:
             return await self._play(run_id, plan, watcher, [])
+
+    def enqueue(self, config: Config, path: Path) -> str:
+        """Checks a new contest and stores it as queued. It blocks: call it off the event loop."""
+        place, summary = _place_and_summary(config, path, forward=False)
+        plan = asyncio.run(self._plan(config, place))
+        _with_keys(plan.inputs)  # the worker will read them from the file
+        return self.runs.create(KIND, title_of(config), plan.inputs, summary)
 
     async def resume(
         self, run_id: str, max_cost: float | None = None, watcher: Watcher | None = None
@@ -128,8 +132,11 @@ class Arena:
     def read(self, run_id: str) -> Result:
         """The stored result, or as much of one as the journal holds so far."""
         run = self.contest(run_id)
-        result = run.result or _result(run, Journal(self.store, run.run_id, replaying=True), None)
-        return dict(result) | {"status": run.status}
+        result = run.result or {}
+        if "run_id" not in result:  # a worker that gives up stores the error alone
+            result = _result(run, Journal(self.store, run.run_id, replaying=True), None) | result
+        over = {"error": None} if run.status in ("queued", "running") else {}
+        return result | {"status": run.status} | over
 
     def contest(self, run_id: str) -> Run:
         run = self.runs.get(run_id)
@@ -202,7 +209,7 @@ class Arena:
 
     def _is_running(self, own: str, run_id: str) -> bool:
         try:
-            return run_id != own and self.runs.get(run_id).status == "running"
+            return run_id != own and self.runs.get(run_id).status in ("queued", "running")
         except NotFound:
             return False
 
@@ -253,6 +260,15 @@ class Arena:
         }
         self.runs.update(run_id, status=status, result=result, summary=summary)
         return result
+
+
+def _place_and_summary(
+    config: Config, path: Path, forward: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    root = Path(config.log_config.log_path).expanduser().absolute()
+    place = {"config_file": str(path.absolute()), "log_path": str(root), "forward": forward}
+    models = ", ".join(entry.signature for entry in config.entries)
+    return place, {"model": models, "identity": f"{config.fingerprint()} {root}"}
 
 
 async def _require_price(model: ModelChoice, budget: Budget) -> None:

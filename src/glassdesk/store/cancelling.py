@@ -1,8 +1,9 @@
 """Ends a run's work when another process cancels the run."""
 
 import asyncio
+from contextlib import suppress
 
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, StoreError
 from glassdesk.store.runs import Runs
 
 CANCEL_POLL_SECONDS = 0.5
@@ -19,8 +20,9 @@ class Interrupted(GlassdeskError):
 async def until_cancelled(runs: Runs, run_id: str, task: asyncio.Task[object]) -> None:
     try:
         while not (await asyncio.wait([task], timeout=CANCEL_POLL_SECONDS))[0]:
-            if runs.status(run_id) == "cancelled":
-                raise Cancelled("The run was cancelled.")
+            with suppress(StoreError):  # calls in flight outlast a database that is restarting
+                if runs.status(run_id) == "cancelled":
+                    raise Cancelled("The run was cancelled.")
     finally:
         task.cancel()
         await asyncio.wait([task])

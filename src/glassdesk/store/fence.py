@@ -1,16 +1,18 @@
 """Refuses every write of a process that has lost the run that it plays."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, select
 
 from glassdesk.core.errors import StoreError
 from glassdesk.store.job_tables import holds
 
+T = TypeVar("T")
 _TOKEN = select(holds.c.token).where(holds.c.run_id == bindparam("run_id"))
 
 
@@ -56,3 +58,8 @@ def check_fence(store_path: Path, connection: Connection) -> None:
 def current_job() -> str | None:
     """The id of the run that a worker is playing in this context."""
     return next((hold.run_id for hold in _held.get() if hold.is_job), None)
+
+
+def unfenced(work: Callable[[], T]) -> T:
+    """For bookkeeping that must go on after a run is lost."""
+    return Context().run(work)

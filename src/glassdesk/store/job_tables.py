@@ -12,7 +12,9 @@ jobs = Table(
     Column("ticket", Text, nullable=False),  # its workflow's id, new each time that it is queued
     Column("lane", Text, nullable=False),
     Column("queued_at", Moment, nullable=False),
-    Column("starts", Integer, nullable=False),  # those that were handed back do not count
+    Column("dispatched", Boolean, nullable=False),  # whether its workflow has been enqueued
+    Column("starts", Integer, nullable=False),  # in a row, with no step finished between them
+    Column("steps", Integer, nullable=False),  # the length of its journal at the last start
 )
 
 # The processes that hold runs: workers, and commands that play a run themselves.

@@ -10,6 +10,7 @@ from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.store.database import Store, insert_new
+from glassdesk.store.outages import despite_outage
 from glassdesk.store.run_tables import journal as table
 
 
@@ -57,9 +58,12 @@ class Journal:
             return found
         entry = Entry(role, sample, step, kind, jsonable(payload), utc_now())
         if not self.replaying:
-            with self.store.write() as connection:
-                insert_new(connection, table, [{"run_id": self.run_id, **vars(entry)}])
+            despite_outage(self.store, lambda: self._insert(entry))  # it may have been paid for
         return self._entries.setdefault((role, sample, step), entry)
+
+    def _insert(self, entry: Entry) -> None:
+        with self.store.write() as connection:
+            insert_new(connection, table, [{"run_id": self.run_id, **vars(entry)}])
 
 
 @dataclass(frozen=True)

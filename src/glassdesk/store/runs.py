@@ -1,25 +1,41 @@
-"""The list of runs, and the lock that gives each run one process at a time."""
+"""The list of runs, and the hold that gives each run one process at a time."""
 
+import json
 import re
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Text,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from glassdesk.core.clock import utc_now
-from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
-from glassdesk.store.database import Store
+from glassdesk.core.errors import InvalidRequest, NotFound
+from glassdesk.core.text import printable
+from glassdesk.store.database import AnySelect, Store
+from glassdesk.store.fence import current_job
+from glassdesk.store.holds import held_runs, holding
+from glassdesk.store.job_tables import jobs
 from glassdesk.store.run_tables import runs as table
 
 Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled", "stopped"]
+LONGEST_SEARCH = 200
 _ID = re.compile(r"[0-9a-f]{4,12}")
 _LISTED = [column for column in table.c if column.name not in ("inputs", "result")]
+_NEWEST = select(*_LISTED).order_by(table.c.created_at.desc())
 
 
 @dataclass(frozen=True)
@@ -39,10 +55,26 @@ def new_run_id() -> str:
     return secrets.token_hex(6)
 
 
+def insert_run(
+    connection: Connection,
+    kind: str,
+    title: str,
+    inputs: object,
+    summary: object,
+    status: Status = "queued",
+    run_id: str | None = None,
+) -> str:
+    run_id, now = run_id or new_run_id(), utc_now()
+    row = {"run_id": run_id, "kind": kind, "title": title, "inputs": inputs, "summary": summary}
+    connection.execute(
+        insert(table), row | {"status": status, "created_at": now, "updated_at": now}
+    )
+    return run_id
+
+
 class Runs:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._locks = store.path.parent / "locks"
 
     @contextmanager
     def start(self, kind: str, title: str, inputs: object, summary: object) -> Iterator[str]:
@@ -62,13 +94,8 @@ class Runs:
         run_id: str | None = None,
     ) -> str:
         """A run that nobody plays yet: it is `queued` for a worker, or `waiting` for a client."""
-        run_id, now = run_id or new_run_id(), utc_now()
-        row = {"run_id": run_id, "kind": kind, "title": title, "inputs": inputs, "summary": summary}
         with self._store.write() as connection:
-            connection.execute(
-                insert(table), row | {"status": status, "created_at": now, "updated_at": now}
-            )
-        return run_id
+            return insert_run(connection, kind, title, inputs, summary, status, run_id)
 
     def delete(self, run_id: str) -> None:
         """With its journal. A run that is being played is refused."""
@@ -77,35 +104,26 @@ class Runs:
 
     @contextmanager
     def hold(self, run_id: str) -> Iterator[None]:
-        """The system frees the lock when its process dies, which is how a crash is noticed."""
-        lock = self._lock(run_id)
-        try:
-            lock.acquire(timeout=0.5)  # a listing may be probing it
-        except Timeout:
-            raise GlassdeskError(
-                f"Run {run_id} is going on in another process. Wait for it, or stop it with "
-                f"`glassdesk runs cancel {run_id}`.",
-                code="run_in_progress",
-            ) from None
-        try:
+        """Refuses a run that a living process holds. A job's player finds its run held for it."""
+        if current_job() == run_id:
             yield
-        finally:
-            lock.release()
-        # Two processes may lock a deleted file and its successor, so only a completed run's goes.
-        if self.status(run_id) == "completed":
-            with suppress(OSError):
-                Path(lock.lock_file).unlink()
+        else:
+            with holding(self._store, run_id):
+                yield
 
     def update(self, run_id: str, **values: object) -> None:
+        this = update(table).where(table.c.run_id == run_id)
+        if current_job() == run_id and values.get("status") in ("running", "stopped", "failed"):
+            this = this.where(table.c.status != "cancelled")  # it may be cancelled as it starts
         with self._store.write() as connection:
-            this = update(table).where(table.c.run_id == run_id)
             connection.execute(this.values(updated_at=utc_now(), **values))
 
     def cancel(self, run_id: str) -> None:
-        """A process that is playing the run sees this within a second."""
+        """It leaves the queue, and a process that is playing it sees this within a second."""
         with self._store.write() as connection:
             this = update(table).where(table.c.run_id == run_id, table.c.status != "completed")
             changed = connection.execute(this.values(status="cancelled", updated_at=utc_now()))
+            connection.execute(delete(jobs).where(jobs.c.run_id == run_id))
         if not changed.rowcount:
             raise InvalidRequest(f"Run {run_id} has completed, so there is nothing to cancel.")
 
@@ -120,36 +138,78 @@ class Runs:
         """By id, by the start of an id, or `last`."""
         query = select(table).order_by(table.c.created_at.desc())
         typed = typed.strip().lower()
-        rows = []
+        found = []
         if typed == "last" or _ID.fullmatch(typed):
-            query = (
-                query.limit(1)
-                if typed == "last"
-                else query.where(table.c.run_id.startswith(typed)).limit(2)
-            )
-            with self._store.read() as connection:
-                rows = list(connection.execute(query))
-        if len(rows) != 1:
-            problem = "Several runs start with" if rows else "There is no run"
+            if typed == "last":
+                query = query.limit(1)
+            else:  # a range, which the key's index serves where LIKE would read every run
+                query = query.where(table.c.run_id.between(typed, typed.ljust(12, "f"))).limit(2)
+            found = self._as_they_stand(query)
+        if len(found) != 1:
+            problem = "Several runs start with" if found else "There is no run"
             raise NotFound(f"{problem} {typed[:40]!r}. See `glassdesk runs list`.")
-        return self._as_it_stands(Run(**rows[0]._asdict()))
+        return found[0]
 
     def newest(self, limit: int | None = None) -> list[Run]:
-        query = select(*_LISTED).order_by(table.c.created_at.desc()).limit(limit)
+        return self._as_they_stand(_NEWEST.limit(limit))
+
+    def search(
+        self,
+        text: str = "",
+        kinds: Collection[str] = (),
+        statuses: Collection[str] = (),
+        action: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> tuple[list[Run], int]:
+        """One page of the matches, newest first, and how many there are in all.
+
+        Each word of `text` must be part of the title or the start of the id.
+        """
+        if len(text) > LONGEST_SEARCH:
+            raise InvalidRequest(f"A search can have {LONGEST_SEARCH} characters at most.")
+        if not (0 <= limit < 2**31 and 0 <= offset < 2**31):
+            raise InvalidRequest("A search's limit and offset must be from 0 to 2,147,483,647.")
+        wanted: list[ColumnElement[bool]] = [
+            table.c.title.icontains(word, autoescape=True)
+            | table.c.run_id.startswith(word.lower(), autoescape=True)
+            for word in printable(text).split()
+        ]
+        if kinds:
+            wanted.append(table.c.kind.in_(list(kinds)))
+        if statuses:
+            wanted.append(self._stands_as(statuses))
+        if action:
+            pair = f'"action":{json.dumps(action)}'
+            wanted.append(type_coerce(table.c.summary, Text).contains(pair, autoescape=True))
         with self._store.read() as connection:
-            rows = list(connection.execute(query))
-        return [self._as_it_stands(Run(**row._asdict())) for row in rows]
+            total = connection.scalar(select(func.count()).select_from(table).where(*wanted))
+        return self._as_they_stand(_NEWEST.where(*wanted).limit(limit).offset(offset)), total or 0
 
-    def _as_it_stands(self, run: Run) -> Run:
-        if run.status != "running":
-            return run
-        try:
-            with self._lock(run.run_id).acquire(timeout=0):
-                status = self.status(run.run_id)  # it may have ended since it was read
-        except Timeout:
-            return run
-        return replace(run, status="stopped" if status == "running" else status)
+    def _stands_as(self, statuses: Collection[str]) -> ColumnElement[bool]:
+        unsure = or_(table.c.status == "running", table.c.run_id.in_(select(jobs.c.run_id)))
+        runs = self._as_they_stand(select(*_LISTED).where(unsure))
+        matching = [run.run_id for run in runs if run.status in statuses]
+        return (~unsure & table.c.status.in_(list(statuses))) | table.c.run_id.in_(matching)
 
-    def _lock(self, run_id: str) -> FileLock:
-        self._locks.mkdir(exist_ok=True)
-        return FileLock(self._locks / f"{run_id}.lock", thread_local=False)
+    def _as_they_stand(self, query: AnySelect) -> list[Run]:
+        """A stored status cannot say that the process which wrote it has died."""
+        with self._store.read() as connection:
+            runs = [Run(**row._asdict()) for row in connection.execute(query)]
+            unsure = [run.run_id for run in runs if run.status in ("running", "failed")]
+            if not unsure:
+                return runs
+            held = held_runs(self._store, connection)
+            again = select(table.c.run_id, table.c.updated_at, jobs.c.ticket).outerjoin(jobs)
+            now = {r.run_id: r for r in connection.execute(again.where(table.c.run_id.in_(unsure)))}
+        standing = []
+        for run in runs:
+            if row := now.get(run.run_id):
+                is_held, is_job = run.run_id in held, row.ticket is not None
+                has_moved_on = row.updated_at != run.updated_at  # since it was read
+                if run.status == "running" and not (is_held or has_moved_on):
+                    run = replace(run, status="queued" if is_job else "stopped")
+                elif is_held and is_job:  # a job has failed only once its worker says so
+                    run = replace(run, status="running")
+            standing.append(run)
+        return standing

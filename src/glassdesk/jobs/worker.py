@@ -1,0 +1,231 @@
+"""A worker: plays the jobs that the lanes give it, and looks after the queue."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from glassdesk.core.errors import GlassdeskError, StoreError
+from glassdesk.jobs import schedules, tickets, upkeep
+from glassdesk.jobs.lanes import Lanes
+from glassdesk.jobs.limits import Limits, Players
+from glassdesk.jobs.play import Play
+from glassdesk.store.database import Store
+from glassdesk.store.holders import Holder, forget
+from glassdesk.store.job_tables import holds, jobs
+from glassdesk.store.outages import despite_outage, is_outage
+from glassdesk.store.run_tables import runs
+
+_TICK_SECONDS = 0.2
+_ROUND_SECONDS = 1.0
+_MEND_SECONDS = 5.0
+_CANCEL_GRACE_SECONDS = 3.0  # for a player to notice by itself, and store what it has
+_SUSPECT_AFTER_STARTS = 2
+_SUSPECT_WAIT_SECONDS = 30
+_NO_RESULT = "The run's player returned without a result. This is a fault in glassdesk."
+_only_one = threading.Lock()
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def working(
+    store: Store, players: Players, limits: Limits, worker_id: str | None = None
+) -> Iterator["Worker | None"]:
+    """Yields None in a process that is a worker already."""
+    if not _only_one.acquire(blocking=False):
+        yield None
+        return
+    try:
+        lease = limits.lease_seconds
+        with Holder(store, is_worker=True, lease=lease, holder_id=worker_id) as holder:
+            with store.write() as connection:
+                holder.register(connection)
+            worker = Worker(holder, players, limits)
+            try:
+                worker.start()
+                yield worker
+            finally:
+                worker.stop()
+    finally:
+        _only_one.release()
+
+
+class Worker:
+    def __init__(self, holder: Holder, players: Players, limits: Limits) -> None:
+        self.worker_id = holder.holder_id
+        self._holder = holder
+        self._store = holder.store
+        self._players = players
+        self._lanes = Lanes(holder.store, holder.holder_id, limits, self._work)
+        self._plays: set[Play] = set()
+        self._cancelled_at: dict[Play, float] = {}
+        self._claiming = threading.Lock()
+        self._one_suspect = threading.Lock()
+        self._stopping = threading.Event()
+        self._woken = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="upkeep", daemon=True)
+
+    def start(self) -> None:
+        self._lanes.open()
+        self._keeper.start()
+        log.info("Worker %s has started.", self.worker_id)
+
+    def stop(self) -> None:
+        """Its jobs go back to the head of the queue."""
+        with self._claiming:
+            self._stopping.set()
+        self.wake()
+        plays = list(self._plays)
+        if plays:
+            with suppress(StoreError), self._store.write() as connection:  # else they are taken
+                for play in plays:
+                    tickets.hand_back(connection, play.hold)
+        for play in plays:
+            play.abandon()
+        if self._keeper.is_alive():
+            self._keeper.join(_MEND_SECONDS)
+        self._lanes.close()
+        log.info("Worker %s has stopped, and handed back %d jobs.", self.worker_id, len(plays))
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def wait_until_idle(self, seconds: float) -> None:
+        """Returns once the queue has been empty this long, or the home folder is gone."""
+        busy_at = time.monotonic()
+        while self._holder.lock_path.exists():
+            try:
+                if self._plays or self._has_jobs():
+                    busy_at = time.monotonic()
+                elif time.monotonic() - busy_at >= seconds and self._retire():
+                    return
+            except StoreError:
+                if time.monotonic() - busy_at >= seconds + self._holder.lease:
+                    return
+            time.sleep(_TICK_SECONDS)
+
+    def _has_jobs(self) -> bool:
+        with self._store.read() as connection:
+            return connection.scalar(select(jobs.c.run_id).limit(1)) is not None
+
+    def _retire(self) -> bool:
+        """In one transaction, so that a new job either is seen here or finds no worker."""
+        with self._store.write() as connection:
+            if connection.scalar(select(jobs.c.run_id).limit(1)):
+                return False
+            forget(connection, self.worker_id)
+            self._holder.stop_renewing()
+        return True
+
+    def _work(self, run_id: str, ticket: str) -> None:
+        """The body of a job's workflow. If it leaves a job unsettled, upkeep reissues that."""
+        with self._apart_if_suspect(run_id):
+            play = despite_outage(self._store, lambda: self._claim(run_id, ticket))
+            if play is None:
+                return
+            about, began = {"run_id": run_id, "kind": play.kind}, time.monotonic()
+            log.info("Run %s has started.", run_id, extra=about)
+            try:
+                play.run()
+                status = self._settle(play)
+            finally:
+                self._plays.discard(play)
+                self.wake()
+        outcome = {"status": status, "seconds": round(time.monotonic() - began, 3)}
+        log.info("Run %s is %s.", run_id, status or "no longer ours", extra=about | outcome)
+
+    @contextmanager
+    def _apart_if_suspect(self, run_id: str) -> Iterator[None]:
+        """Jobs that died together start one by one, so that only the culprit is given up."""
+        with self._store.read() as connection:
+            is_suspect = tickets.fruitless_starts(connection, run_id) >= _SUSPECT_AFTER_STARTS
+        alone = is_suspect and self._one_suspect.acquire(timeout=_SUSPECT_WAIT_SECONDS)
+        try:
+            yield
+        finally:
+            if alone:
+                self._one_suspect.release()
+
+    def _claim(self, run_id: str, ticket: str) -> Play | None:
+        with self._claiming:
+            with self._store.write() as connection:
+                if self._stopping.is_set():
+                    tickets.reissue(connection, jobs.c.ticket == ticket)
+                    return None
+                claimed = tickets.claim(self._holder, connection, run_id, ticket)
+            if claimed is None:
+                return None
+            hold, kind = claimed
+            self._plays.add(play := Play(hold, kind, self._players.get(kind, _unknown_kind)))
+            return play
+
+    def _settle(self, play: Play) -> str | None:
+        def settle() -> str | None:
+            with self._store.write() as connection:
+                if self._stopping.is_set():
+                    tickets.hand_back(connection, play.hold)
+                    return "queued"
+                this = (runs.c.run_id == play.hold.run_id) & (runs.c.status == "failed")
+                stored = (connection.scalar(select(runs.c.result).where(this)) or {}).get("error")
+                code = play.error.code if play.error else (stored or {}).get("code")
+                if is_outage(self._store, code):
+                    tickets.hand_back(connection, play.hold, counts=True)
+                    return "queued"
+                error = play.error or GlassdeskError(_NO_RESULT)
+                return tickets.settle(connection, play.hold, error)
+
+        return despite_outage(self._store, settle)
+
+    def _keep(self) -> None:
+        round_at = mend_at = 0.0
+        was_failing = False
+        while not self._stopping.is_set():
+            try:
+                if self._woken.is_set():
+                    self._woken.clear()
+                    self._lanes.wake()
+                has_more = upkeep.dispatch(self._store, self._lanes)
+                if (now := time.monotonic()) >= round_at:
+                    round_at = now + _ROUND_SECONDS
+                    self._drop_lost_plays()
+                    upkeep.take_over(self._holder, self._lanes)
+                    schedules.queue_due(self._store, self._players)
+                if now >= mend_at:
+                    mend_at = now + _MEND_SECONDS
+                    upkeep.mend(self._store, self._lanes, self._players)
+                was_failing = False
+            except Exception as error:
+                if not (was_failing or self._stopping.is_set()):
+                    is_ours = not isinstance(error, StoreError | SQLAlchemyError)
+                    log.warning("The queue is out of reach: %s", error, exc_info=is_ours)
+                has_more, was_failing = False, True
+            if not has_more:
+                self._woken.wait(_TICK_SECONDS)
+
+    def _drop_lost_plays(self) -> None:
+        """Ends the plays that another process has taken, and those that ignore a cancel."""
+        plays, now = list(self._plays), time.monotonic()
+        mine = (
+            select(holds.c.token, runs.c.status)
+            .join(runs, runs.c.run_id == holds.c.run_id)
+            .where(holds.c.holder_id == self.worker_id)
+        )
+        with self._store.read() as connection:
+            statuses = {token: status for token, status in connection.execute(mine)}
+        self._cancelled_at = {
+            play: self._cancelled_at.get(play, now)
+            for play in plays
+            if statuses.get(play.hold.token) == "cancelled"
+        }
+        for play in plays:
+            is_overdue = now - self._cancelled_at.get(play, now) >= _CANCEL_GRACE_SECONDS
+            if is_overdue or play.hold.token not in statuses:
+                play.abandon()
+
+
+async def _unknown_kind(run_id: str) -> None:
+    raise GlassdeskError(f"This worker cannot play run {run_id}. Upgrade it, then resume the run.")

@@ -1,0 +1,51 @@
+"""The queue's limits, and what a detached worker is started with, from the settings."""
+
+import os
+from functools import partial
+
+from glassdesk.jobs.detached import start_detached
+from glassdesk.jobs.limits import Limits, Players
+from glassdesk.jobs.queue import Jobs
+from glassdesk.settings import Settings
+from glassdesk.store.database import Store
+
+
+def open_jobs(settings: Settings, store: Store, players: Players) -> Jobs:
+    usual = Limits()
+    limits = Limits(
+        at_once=settings.integer("MAX_CONCURRENT_ANALYSIS", usual.at_once, 1, 1000),
+        per_worker=settings.integer("MAX_JOBS_PER_WORKER", 0, 0, 1000) or None,
+        briefs_at_once=settings.integer("MAX_CONCURRENT_BRIEFS", usual.briefs_at_once, 1, 1000),
+        unfinished=settings.integer("MAX_QUEUED_JOBS", usual.unfinished, 1, 10_000),
+        lease_seconds=settings.number("GLASSDESK_LEASE_SECONDS", usual.lease_seconds, 1, 600),
+    )
+    idle_seconds(settings)  # the asker hears of a bad value; a detached worker has only its log
+    if not settings.switch("GLASSDESK_START_WORKER", True):
+        return Jobs(store, players, limits)
+    start = partial(start_detached, settings.home, _environment(settings))
+    return Jobs(store, players, limits, start)
+
+
+def idle_seconds(settings: Settings) -> float:
+    return settings.number("GLASSDESK_IDLE_SECONDS", 10, 0, 86_400)
+
+
+def inherited_settings() -> Settings:
+    """A detached worker's: exactly its asker's, with no `.env` file read a second time."""
+    return Settings({"the settings of the process that started this worker": dict(os.environ)})
+
+
+def _environment(settings: Settings) -> dict[str, str]:
+    """A variable that the settings have unset, as the demo does the database's, stays unset."""
+    values = {name: settings.text(name) or "" for name in settings.names()}
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() in values or not name.upper().startswith("GLASSDESK_")
+    }
+    spelled = {name.upper(): name for name in environment}
+    for name, value in values.items():
+        if environment.get(spelled.get(name, name), "").strip() != value:
+            environment.pop(spelled.get(name, name), None)
+            environment[name] = value
+    return environment | {"GLASSDESK_HOME": str(settings.home)}

@@ -1,6 +1,5 @@
 """`glassdesk facts`: a company's figures and SWOT, with no model involved."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,13 +23,9 @@ def facts(
     """Show a company's figures, where each came from, and a SWOT derived from them."""
 
     def work() -> object:
-        from glassdesk.market.baskets.collect import collect_facts
-        from glassdesk.market.resolve import resolution
+        from glassdesk.market.baskets.collect import facts_about
 
-        view = open_app().view(as_of)
-        instrument, doubts = resolution(view, company)
-        found = collect_facts(view, instrument)
-        return replace(found, warnings=[*doubts, *found.warnings])
+        return facts_about(open_app().view(as_of), company)
 
     answer(as_json, work, _show)
 

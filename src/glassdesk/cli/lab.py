@@ -55,24 +55,23 @@ def backtest(
         grid = {n: [_value(v) for v in text.split(",")] for n, text in _pairs(sweep, "--sweep")}
         strategy = _strategy(file, param)
 
-        from glassdesk.lab.backtest import backtest as run
-        from glassdesk.lab.bars import read_bars
-        from glassdesk.tools.answers import identify, stamp
-        from glassdesk.trading.simulator import STANDARD_COSTS, Costs
+        from glassdesk.tools.backtesting import backtest_symbol
 
-        view = open_app().view(as_of)
-        found = identify(view, symbol).symbol
-        first, last = (moment.date() if moment else None for moment in (start, end))
-        result = run(
+        return backtest_symbol(
+            open_app().view(as_of),
             strategy,
-            read_bars(view, found, timeframe, start=first, end=last, count=bars),
+            symbol,
+            timeframe=timeframe,
+            start=start.date() if start else None,
+            end=end.date() if end else None,
+            count=bars,
             capital=capital,
-            costs=Costs(dividends=False) if no_costs else STANDARD_COSTS,
+            with_costs=not no_costs,
             sweep=grid,
             folds=folds,
             time_limit=time_limit,
+            outputs=out,
         )
-        return {**result.answer(out), **stamp(view, found)}
 
     answer(as_json, work, show_backtest)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from glassdesk.lab.answers import BacktestAnswer, StressAnswer
-from glassdesk.tools.answers import Symbol, identify, stamp
+from glassdesk.tools.answers import Symbol
 from glassdesk.tools.definition import ToolContext, tool
 
 _EXAMPLE = (
@@ -40,15 +40,21 @@ def run_backtest_simulation(
     `INDICATORS = {'fast': ('sma', 20)}` declares (sma, ema, rsi, roc, stddev, bb_upper, bb_lower,
     macd, macd_signal, atr, adx, prior_high, prior_low, volume_sma). Put tunable values in a
     `PARAMS` dict. `math` and `statistics` work; numpy, files, `yield` and `@property` do not."""
-    from glassdesk.lab.backtest import backtest
-    from glassdesk.lab.bars import read_bars
     from glassdesk.lab.strategy import Strategy
+    from glassdesk.tools.backtesting import backtest_symbol
 
-    strategy, view = Strategy(strategy_code), context.view
-    symbol = identify(view, symbol).symbol
-    bars = read_bars(view, symbol, timeframe, start=start, end=end)
-    result = backtest(strategy, bars, capital=initial_capital, sweep=sweep)
-    return {**result.answer(context.outputs, brief=True), **stamp(view, symbol)}
+    return backtest_symbol(
+        context.view,
+        Strategy(strategy_code),
+        symbol,
+        timeframe=timeframe,
+        start=start,
+        end=end,
+        capital=initial_capital,
+        sweep=sweep,
+        outputs=context.outputs,
+        brief=True,
+    )
 
 
 @tool("lab")

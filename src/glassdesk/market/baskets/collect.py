@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from glassdesk.core.errors import InvalidRequest
@@ -20,6 +20,7 @@ from glassdesk.market.baskets.swot import SwotPoint, derive_swot
 from glassdesk.market.baskets.technicals import technicals
 from glassdesk.market.baskets.valuation import valuation, valuation_from
 from glassdesk.market.baskets.volatility import volatility
+from glassdesk.market.resolve import resolution
 from glassdesk.market.statements.reader import Statements
 from glassdesk.market.view import MarketView
 
@@ -63,6 +64,13 @@ class CompanyFacts:
     sources_available: list[str]
     sources_failed: list[str]  # baskets without a single value; their facts say why
     warnings: list[str]  # such as a source of headlines that failed, where another served
+
+
+def facts_about(view: MarketView, company: str) -> CompanyFacts:
+    """`company` is a symbol, a name or a sentence."""
+    instrument, doubts = resolution(view, company)
+    found = collect_facts(view, instrument)
+    return replace(found, warnings=[*doubts, *found.warnings])
 
 
 def collect_facts(

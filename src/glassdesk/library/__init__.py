@@ -1,0 +1,1 @@
+"""The Python API. `glassdesk.Desk` is its door."""

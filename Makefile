@@ -17,7 +17,7 @@ demo: setup
 	$(BIN)/glassdesk demo
 
 test: setup
-	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile
+	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadgroup
 
 check: setup
 	$(BIN)/ruff check .

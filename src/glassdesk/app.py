@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from glassdesk.core.clock import Clock
+from glassdesk.core.errors import SettingsError
 from glassdesk.core.sourcing import Feed
 from glassdesk.market import holidays
 from glassdesk.market.calendars import use_mainland_holidays
@@ -44,6 +45,14 @@ class App:
     @property
     def home(self) -> Path:
         return self.settings.home
+
+    def reload(self, settings: Settings) -> None:
+        """Takes new settings in place. The store and the queue stay, since runs are using them."""
+        if (settings.home, settings.database_url) != (self.home, self.settings.database_url):
+            raise SettingsError("The home folder or the database has changed. Restart the server.")
+        self.settings = settings
+        for name in vars(self).keys() - {"settings", "store", "jobs"}:
+            vars(self).pop(name, None)
 
     @cached_property
     def store(self) -> Store:

@@ -86,7 +86,7 @@ class Endpoint:
         book = partial(book_call, store, f"{model.provider}:{model.name}", model.calls_per_minute)
         is_booked = False
         while not is_booked:
-            is_booked, seconds = despite_outage(store, book)
+            is_booked, seconds = despite_outage(book)
             await asyncio.sleep(seconds)
 
     async def _complete(self, request: Request) -> Completion:

@@ -1,7 +1,6 @@
 """What every command shares: one JSON document or a display, and the exit status."""
 
 import json
-import logging
 import sys
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -45,9 +44,10 @@ AsOf = Annotated[
 def open_app() -> "App":
     """Imported here, so that `--help` loads no database."""
     from glassdesk.app import App
+    from glassdesk.wiring.telemetry import observe
 
     app = App()
-    logging.getLogger("glassdesk").setLevel(app.settings.log_level)
+    observe(app.settings)
     return app.demo() if IN_DEMO.get() else app
 
 

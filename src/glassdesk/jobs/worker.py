@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.exc import SQLAlchemyError
 
-from glassdesk.core.errors import GlassdeskError, StoreError
+from glassdesk.core.errors import GlassdeskError, StoreError, StoreUnavailable
 from glassdesk.jobs import schedules, tickets, upkeep
 from glassdesk.jobs.lanes import Lanes
 from glassdesk.jobs.limits import Limits, Players
@@ -17,7 +17,7 @@ from glassdesk.jobs.play import Play
 from glassdesk.store.database import Store
 from glassdesk.store.holders import Holder, forget
 from glassdesk.store.job_tables import holds, jobs
-from glassdesk.store.outages import despite_outage, is_outage
+from glassdesk.store.outages import despite_outage
 from glassdesk.store.run_tables import runs
 
 _TICK_SECONDS = 0.2
@@ -124,7 +124,7 @@ class Worker:
     def _work(self, run_id: str, ticket: str) -> None:
         """The body of a job's workflow. If it leaves a job unsettled, upkeep reissues that."""
         with self._apart_if_suspect(run_id):
-            play = despite_outage(self._store, lambda: self._claim(run_id, ticket))
+            play = despite_outage(lambda: self._claim(run_id, ticket))
             if play is None:
                 return
             about, began = {"run_id": run_id, "kind": play.kind}, time.monotonic()
@@ -156,6 +156,10 @@ class Worker:
                 if self._stopping.is_set():
                     tickets.reissue(connection, jobs.c.ticket == ticket)
                     return None
+                if all(play.hold.run_id != run_id for play in list(self._plays)):
+                    # A claim whose answer was lost in an outage leaves its hold behind.
+                    left = (holds.c.run_id == run_id) & (holds.c.holder_id == self.worker_id)
+                    connection.execute(delete(holds).where(left))
                 claimed = tickets.claim(self._holder, connection, run_id, ticket)
             if claimed is None:
                 return None
@@ -172,13 +176,13 @@ class Worker:
                 this = (runs.c.run_id == play.hold.run_id) & (runs.c.status == "failed")
                 stored = (connection.scalar(select(runs.c.result).where(this)) or {}).get("error")
                 code = play.error.code if play.error else (stored or {}).get("code")
-                if is_outage(self._store, code):
+                if code == StoreUnavailable.code:
                     tickets.hand_back(connection, play.hold, counts=True)
                     return "queued"
                 error = play.error or GlassdeskError(_NO_RESULT)
                 return tickets.settle(connection, play.hold, error)
 
-        return despite_outage(self._store, settle)
+        return despite_outage(settle)
 
     def _keep(self) -> None:
         round_at = mend_at = 0.0
@@ -215,7 +219,7 @@ class Worker:
             .where(holds.c.holder_id == self.worker_id)
         )
         with self._store.read() as connection:
-            statuses = {token: status for token, status in connection.execute(mine)}
+            statuses = {row.token: row.status for row in connection.execute(mine)}
         self._cancelled_at = {
             play: self._cancelled_at.get(play, now)
             for play in plays

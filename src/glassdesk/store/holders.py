@@ -20,7 +20,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import StoreError
-from glassdesk.store.database import AnyRow, Store, upsert
+from glassdesk.store.database import AnyRow, Store, is_postgres, upsert
 from glassdesk.store.fence import unfenced
 from glassdesk.store.job_tables import holders, holds
 
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 def store_time(connection: Connection) -> datetime:
     """One clock for every machine: the database server's, where there is one."""
-    if connection.dialect.name == "sqlite":
+    if not is_postgres(connection):
         return utc_now()
     now: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
     return now
@@ -57,7 +57,7 @@ class Holder:
         self.lease = lease
         self._is_worker = is_worker
         # A command on SQLite keeps its run through Ctrl+Z or a closed lid.
-        self._has_lease = is_worker or store.engine.dialect.name != "sqlite"
+        self._has_lease = is_worker or store.shared
         self.lock_path = _lock_path(store, self.holder_id)
         self._lock = FileLock(self.lock_path, thread_local=False)
         self._leaving = threading.Event()
@@ -109,10 +109,8 @@ class Holder:
             self._renewed = now
 
     def _renew(self) -> None:
-        # Without the store's write lock, which a process that hangs may have.
+        # A lone statement, without the store's write lock, which a process that hangs may have.
         with self.store.read() as connection:
-            if connection.dialect.name != "sqlite":
-                connection.execution_options(isolation_level="AUTOCOMMIT")
             mine = update(holders).where(holders.c.holder_id == self.holder_id)
             renewed = connection.execute(mine.values(expires_at=self._expiry(connection))).rowcount
         if not renewed:

@@ -58,7 +58,7 @@ class Journal:
             return found
         entry = Entry(role, sample, step, kind, jsonable(payload), utc_now())
         if not self.replaying:
-            despite_outage(self.store, lambda: self._insert(entry))  # it may have been paid for
+            despite_outage(lambda: self._insert(entry))  # it may have been paid for
         return self._entries.setdefault((role, sample, step), entry)
 
     def _insert(self, entry: Entry) -> None:

@@ -36,16 +36,11 @@ def inherited_settings() -> Settings:
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    """A variable that the settings have unset, as the demo does the database's, stays unset."""
-    values = {name: settings.text(name) or "" for name in settings.names()}
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name.upper() in values or not name.upper().startswith("GLASSDESK_")
-    }
+    environment = dict(os.environ)
     spelled = {name.upper(): name for name in environment}
-    for name, value in values.items():
-        if environment.get(spelled.get(name, name), "").strip() != value:
-            environment.pop(spelled.get(name, name), None)
+    for name in settings.names():
+        value, own = settings.text(name) or "", spelled.get(name, name)
+        if environment.get(own, "").strip() != value:
+            environment.pop(own, None)
             environment[name] = value
     return environment | {"GLASSDESK_HOME": str(settings.home)}

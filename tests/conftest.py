@@ -48,6 +48,7 @@ def no_user_settings():
         for name in filter(USER_SETTING.search, list(os.environ)):
             patch.delenv(name)
         patch.setenv("GLASSDESK_OFFLINE", "true")
+        patch.setenv("GLASSDESK_IDLE_SECONDS", "2")  # a detached worker must not outlive the tests
         patch.setitem(sys.modules, "akshare", None)  # its hosts cannot be redirected
         yield
 

@@ -141,8 +141,8 @@ def _arguments(call: Invocation) -> dict[str, Any]:
 async def _answer(tool: AgentTool, arguments: dict[str, Any], key: str) -> Envelope:
     try:
         return await tool.call(arguments, key)
-    except (BudgetSpent, ModelUnusable, NotRecorded, StoreError):
-        raise  # these stop the run, also when the tool is another role
+    except (BudgetSpent, ModelUnusable, NotRecorded, StoreError, TurnFailed):
+        raise  # the tool is another role, or the store failed: nothing for the model to put right
     except GlassdeskError as error:
         return failure(error)
     except Exception as error:

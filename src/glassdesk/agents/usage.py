@@ -6,8 +6,12 @@ from glassdesk.store.journal import Journal
 MODEL_CALL = "model_call"
 
 
-def usage_of(journal: Journal, role: str | None = None) -> Usage:
-    calls = [entry.payload for entry in journal.entries(MODEL_CALL) if role in (None, entry.role)]
+def usage_of(journal: Journal, role: str | None = None, sample: int | None = None) -> Usage:
+    calls = [
+        entry.payload
+        for entry in journal.entries(MODEL_CALL)
+        if role in (None, entry.role) and sample in (None, entry.sample)
+    ]
     costs = [call["cost_usd"] for call in calls]
     return Usage(
         model_calls=len(calls),

@@ -90,6 +90,17 @@ def find_companies(view: MarketView, text: str) -> list[Instrument]:
     return [view.instrument(fitting[0].symbol) for fitting in named if len(fitting) == 1]
 
 
+def without_companies(view: MarketView, text: str) -> str:
+    """What the text says beside the companies that `find_companies` finds in it."""
+    rest = _prepared(text)
+    with view.directory() as directory:
+        mentions = find_mentions(directory, rest).mentions
+    for mention in reversed(subjects(rest, mentions)):
+        if len(mention.companies) == 1:
+            rest = f"{rest[: mention.start]} _ {rest[mention.end :]}"
+    return rest
+
+
 def _prepared(query: str) -> str:
     if len(query) > MAX_QUERY_LENGTH:
         raise InvalidRequest(

@@ -1,0 +1,1 @@
+"""`ask`: a supervisor and four specialists answer free questions."""

@@ -18,7 +18,7 @@ _PROFILE_UNITS = {
 }
 
 MOST_FILINGS = 8
-_FORMS = {
+FORMS = {
     "10-K": "Annual report",
     "10-K/A": "Amended annual report",
     "10-Q": "Quarterly report",
@@ -80,18 +80,18 @@ def _filed_description(view: MarketView, symbol: str) -> Basket:
 
 def _recent_filings(view: MarketView, symbol: str) -> Fact:
     try:
-        filings = view.filings(symbol, _FORMS, MOST_FILINGS)
+        filings = view.filings(symbol, FORMS, MOST_FILINGS)
     except MarketDataError as error:
         return Fact.missing(LIST, error.message)
     newest = filings[0]
-    entries = [_filing_entry(filing) for filing in filings]
+    entries = [filing_entry(filing) for filing in filings]
     return Fact(entries, LIST, newest.filed, newest.known_at, newest.source)
 
 
-def _filing_entry(filing: KnownFiling) -> dict[str, Any]:
+def filing_entry(filing: KnownFiling) -> dict[str, Any]:
     numbers = [number.strip() for number in filing.items.split(",")]
     items = [_ITEMS.get(n, f"item {n}") for n in numbers if n and n != _EXHIBITS]
-    description = _FORMS[filing.form] + (f": {'; '.join(items)}" if items else "")
+    description = FORMS[filing.form] + (f": {'; '.join(items)}" if items else "")
     return {
         "form": filing.form,
         "filed": filing.filed.isoformat(),

@@ -14,7 +14,7 @@ from glassdesk.market.files.table import Table
 
 _NAMES = ("name", "full name", "English name")
 _TEXTS = ("symbol", *_NAMES, "exchange", "industry", "board lot")
-_A_SHARE_CODE = 6
+A_SHARE_CODE = 6
 
 
 def holds_listings(table: Table) -> bool:
@@ -27,8 +27,8 @@ def read_listings(table: Table, reading: Reading) -> None:
     if "tscode" in keys:  # Tushare's table also has the bare code, under "symbol"
         table.columns["symbol"] = keys.index("tscode")
     rows = Rows(table, reading, texts=_TEXTS)
-    codes = [_plain(code) for code in table.cells(table.columns["symbol"])]
-    has_a_shares = any(code.isdigit() and len(code) == _A_SHARE_CODE for code in codes)
+    codes = [plain_code(code) for code in table.cells(table.columns["symbol"])]
+    has_a_shares = any(code.isdigit() and len(code) == A_SHARE_CODE for code in codes)
     known_at = reading.options.known_at.now(HK) if reading.options.known_at else utc_now()
     for listing, lot in rows.collect(lambda: _read_row(rows, has_a_shares), "listings"):
         reading.batch.listings.append(listing)
@@ -40,7 +40,7 @@ def read_listings(table: Table, reading: Reading) -> None:
 
 
 def _read_row(rows: Rows, has_a_shares: bool) -> tuple[Listing, int | None]:
-    symbol = _symbol(_plain(rows.text("symbol")), rows.text("exchange"), has_a_shares)
+    symbol = symbol_in_cell(plain_code(rows.text("symbol")), rows.text("exchange"), has_a_shares)
     names = [name for meaning in _NAMES if (name := rows.text(meaning))]
     if not names:
         raise BadRow("no name", symbol)
@@ -54,12 +54,12 @@ def _read_row(rows: Rows, has_a_shares: bool) -> tuple[Listing, int | None]:
     return listing, _lot(rows.text("board lot")) if market_of(symbol) is HK else None
 
 
-def _symbol(code: str, exchange: str, has_a_shares: bool) -> str:
+def symbol_in_cell(code: str, exchange: str, has_a_shares: bool) -> str:
     """A spreadsheet turns 002594 into 2594, which is a Hong Kong code. No zero is guessed."""
-    venue = _plain(exchange).upper()
+    venue = plain_code(exchange).upper()
     if code.isdigit() and (placed := try_symbol(f"{venue}:{code}")) and market_of(placed) is not US:
         return placed
-    if code.isdigit() and len(code) < _A_SHARE_CODE:
+    if code.isdigit() and len(code) < A_SHARE_CODE:
         on_mainland = market_of(try_symbol(f"{venue}:000001") or "") is CN
         if on_mainland or (has_a_shares and not code.startswith("0")):
             raise BadRow("a code that may have lost its leading zeros", code)
@@ -69,7 +69,7 @@ def _symbol(code: str, exchange: str, has_a_shares: bool) -> str:
 
 
 def _lot(text: str) -> int | None:
-    digits = _plain(text).replace(",", "").removesuffix(".0")
+    digits = plain_code(text).replace(",", "").removesuffix(".0")
     if not digits:
         return None
     if not (digits.isascii() and digits.isdigit() and len(digits) < 8 and int(digits)):
@@ -77,6 +77,6 @@ def _lot(text: str) -> int | None:
     return int(digits)
 
 
-def _plain(cell: str) -> str:
+def plain_code(cell: str) -> str:
     """Without what exporters add to keep a code's zeros: ="000001" or '000001."""
     return unicodedata.normalize("NFKC", cell).strip("=\"'\t ")

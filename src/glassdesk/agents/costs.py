@@ -39,6 +39,14 @@ def cost_of(completion: Completion, model: ModelChoice) -> float | None:
     return float(calc_price(usage, model.name, provider_id=listing).total_price)
 
 
+def has_price(model: ModelChoice) -> bool:
+    """Whether a limit in dollars can be kept."""
+    bills_itself = model.provider == "openrouter" or "//openrouter.ai/" in model.base_url
+    return bool(
+        model.prices or bills_itself or _is_free(model) or _listing(model.provider, model.name)
+    )
+
+
 def _is_free(model: ModelChoice) -> bool:
     if model.prices:
         return model.prices.input == model.prices.output == 0
@@ -97,10 +105,7 @@ class Budget:
     def _objection(self, model: ModelChoice) -> BudgetSpent | ModelUnusable | None:
         if self._max_cost is None:
             return None
-        bills_itself = model.provider == "openrouter" or "//openrouter.ai/" in model.base_url
-        if not (
-            model.prices or bills_itself or _is_free(model) or _listing(model.provider, model.name)
-        ):
+        if not has_price(model):
             return ModelUnusable(
                 f"The price of {model.label} is unknown, so a cost limit cannot be kept. Set "
                 f"{PRICE_SETTINGS} (US dollars per million tokens), or resume with --no-max-cost.",

@@ -79,10 +79,11 @@ class Briefs:
     def read(self, run_id: str) -> Brief:
         """The stored result, or what has been gathered and published so far."""
         run = self._run(run_id)
-        if run.result and run.status in ("completed", "failed"):
-            return dict(run.result) | {"status": run.status}
-        until = run.updated_at if run.status == "cancelled" else utc_now()
-        return _assemble(run, Journal(self.store, run.run_id, replaying=True), run.status, until)
+        if run.status == "completed":
+            return dict(run.result)
+        until = run.updated_at if run.status in ("cancelled", "failed") else utc_now()
+        brief = _assemble(run, Journal(self.store, run.run_id, replaying=True), run.status, until)
+        return brief | {"error": run.result["error"]} if run.status == "failed" else brief
 
     def _run(self, run_id: str) -> Run:
         run = self.runs.get(run_id)
@@ -112,11 +113,12 @@ class Briefs:
     def _end(self, run: Run, journal: Journal, error: GlassdeskError | None) -> Brief:
         if self.runs.status(run.run_id) == "cancelled":
             return self.read(run.run_id)
-        status: Status = "failed" if error else "completed"
-        brief = _assemble(run, journal, status, utc_now() if error else None)
-        brief["error"] = failure(error)["error"] if error else None
+        if error:
+            self.runs.update(run.run_id, status="failed", result={"error": failure(error)["error"]})
+            return self.read(run.run_id)
+        brief = _assemble(run, journal, "completed", None)
         summary = run.summary | {"as_of": brief["as_of"]}
-        self.runs.update(run.run_id, status=status, result=brief, summary=summary)
+        self.runs.update(run.run_id, status="completed", result=brief, summary=summary)
         return brief
 
 

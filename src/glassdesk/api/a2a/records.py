@@ -21,8 +21,8 @@ _LAST_STEP = select(func.max(journal.c.recorded_at)).where(journal.c.run_id == r
 _HAS_JOB = exists().where(jobs.c.run_id == runs.c.run_id)
 _STATE = case(
     (or_(tasks.c.canceled_at.is_not(None), runs.c.status == "cancelled"), "canceled"),
-    (runs.c.status.in_(("completed", "failed")), runs.c.status),
-    (and_(runs.c.status == "stopped", ~_HAS_JOB), "failed"),  # no worker will take it up again
+    (runs.c.status == "completed", "completed"),
+    (and_(runs.c.status.in_(("failed", "stopped")), ~_HAS_JOB), "failed"),  # a job may try again
     (and_(runs.c.status == "queued", _LAST_STEP.scalar_subquery().is_(None)), "submitted"),
     else_="working",
 )

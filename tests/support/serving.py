@@ -46,7 +46,7 @@ def serving(*routers, **values):
     app = App(Settings.load(values))
     settings = server_settings(app.settings, "127.0.0.1", 0)
     mcp = build_server(select_tools(), lambda: app.tool_context(caller="mcp"))
-    routers = [routes.health_routes(app), routes.trading_routes(app), *routers]
+    routers = [routes.health_routes(app), routes.trading_routes(app, settings), *routers]
     server = listening.http_server(build_api(settings, mcp, routers))
     with listening.listen(settings) as listener:
         url = listening.url_of(listener)

@@ -12,7 +12,8 @@ from starlette.routing import Route
 
 from glassdesk import __version__
 from glassdesk.api.answers import answer_failures_in_envelope
-from glassdesk.api.gate import Access, BodyLimit, SiteCheck, TokenCheck
+from glassdesk.api.credentials import Credentials
+from glassdesk.api.gate import Access, BodyLimit, BrowserRules, SiteCheck, TokenCheck
 from glassdesk.wiring.server import ServerSettings
 
 _MCP_PATHS = ("/mcp", "/mcp/")
@@ -32,6 +33,7 @@ def build_api(
     """Any route that `doors` does not name, now or added later, is the operator's alone."""
     # Without sessions, a client carries on across a restart of the server.
     sessions = StreamableHTTPSessionManager(mcp, stateless=True, json_response=True)
+    credentials = Credentials(settings)
     api = FastAPI(
         title="glassdesk",
         version=__version__,
@@ -40,6 +42,7 @@ def build_api(
         redirect_slashes=False,
         lifespan=lambda _: sessions.run(),
         middleware=[
+            Middleware(BrowserRules),
             Middleware(SiteCheck, settings),
             Middleware(
                 CORSMiddleware,
@@ -47,10 +50,11 @@ def build_api(
                 allow_methods=["*"],
                 allow_headers=["*"],
             ),
-            Middleware(TokenCheck, settings, doors),
+            Middleware(TokenCheck, settings, doors, credentials),
             Middleware(BodyLimit),
         ],
     )
+    api.state.credentials = credentials
     answer_failures_in_envelope(api)
     api.router.routes.extend(Route(path, StreamableHTTPASGIApp(sessions)) for path in _MCP_PATHS)
     for router in routers:

@@ -1,30 +1,41 @@
 """What every request passes before it is routed. A route that is not named needs the operator."""
 
-import hashlib
-import hmac
 import ipaddress
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import Enum
+from urllib.parse import urlencode
 
-from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from glassdesk.api.a2a.errors import too_large as too_large_for_a2a
 from glassdesk.api.answers import failed
+from glassdesk.api.credentials import Access as Access
+from glassdesk.api.credentials import Credentials, TooManyGuesses
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.wiring.server import ServerSettings, is_loopback
 
 MAX_BODY_BYTES = 1_000_000
+MAX_UPLOAD_BYTES = 200_000_000
+SIGN_IN = "/sign-in"
+_UPLOAD = re.compile(r"/_nicegui/client/[0-9a-f-]+/upload/[0-9]+")
+# NiceGUI starts from inline scripts and compiles templates in the browser. What this policy adds
+# is that no page can load from, or send to, another host.
+_BROWSER_RULES = {
+    "Content-Security-Policy": (
+        "default-src 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval'; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; object-src 'none'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+}
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+))(:[0-9]{1,5})?")
-
-
-class Access(Enum):
-    ANYONE = "anyone"
-    AGENT = "agent"
-    OPERATOR = "operator"
 
 
 @dataclass
@@ -74,17 +85,64 @@ class SiteCheck(_Check):
 @dataclass
 class TokenCheck(_Check):
     doors: Mapping[str, Access]  # by "METHOD /path", or by "/path" for every method
+    credentials: Credentials
 
     def refusal(self, scope: Scope, headers: Headers) -> Response | None:
-        path, settings = scope["path"], self.settings
+        path, request = scope["path"], HTTPConnection(scope)
         door = self.doors.get(f"{scope.get('method')} {path}") or self.doors.get(path)
-        if door is Access.ANYONE or _bears(headers, settings.operator_token):
+        if door is Access.ANYONE or (door is Access.AGENT and not self.settings.agents_need_token):
             return None
-        if door is not Access.AGENT:
-            return _unauthorized("operator", "API_OPERATOR_TOKEN, or the one that `serve` printed")
-        if settings.agents_need_token and not _bears(headers, settings.agent_token):
+        if self.credentials.is_signed_in(request) and not _is_embedded_elsewhere(headers):
+            return None
+        try:
+            bearer = self._bearer(request)
+        except TooManyGuesses as error:
+            return failed(error, 429, {"Retry-After": str(error.seconds)})
+        if bearer in (Access.OPERATOR, door):
+            return None
+        if door is Access.AGENT:
             return _unauthorized("agent", "API_AGENT_TOKEN")
-        return None
+        if SIGN_IN in self.doors and _wants_a_page(scope, headers):
+            return _to_sign_in(request)
+        return _unauthorized("operator", "API_OPERATOR_TOKEN, or the one that `serve` printed")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket" and self.credentials.is_signed_in(HTTPConnection(scope)):
+            receive = self._until_signed_out(HTTPConnection(scope), receive, send)
+        await super().__call__(scope, receive, send)
+
+    def _bearer(self, request: HTTPConnection) -> Access:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return Access.ANYONE
+        return self.credentials.owner_of(token.strip(), request)
+
+    def _until_signed_out(self, request: HTTPConnection, receive: Receive, send: Send) -> Receive:
+        """A tab that was left open must not go on approving orders."""
+
+        async def checked() -> Message:
+            message = await receive()
+            if message["type"] != "websocket.receive" or self.credentials.is_signed_in(request):
+                return message
+            await send({"type": "websocket.close", "code": 1008})
+            return {"type": "websocket.disconnect", "code": 1008}
+
+        return checked
+
+
+@dataclass
+class BrowserRules:
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_rules(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _BROWSER_RULES.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self.app(scope, receive, with_rules)
 
 
 @dataclass
@@ -96,6 +154,10 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
+        if _UPLOAD.fullmatch(scope["path"]) and (length := _declared_length(scope)):
+            # The HTTP server holds a request to its length, so a file need not be held in memory.
+            answer = self.app if length <= MAX_UPLOAD_BYTES else _too_large(MAX_UPLOAD_BYTES)
+            return await answer(scope, receive, send)
         body, more = bytearray(), True
         while more:
             message = await receive()
@@ -104,8 +166,8 @@ class BodyLimit:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > MAX_BODY_BYTES:
-                error = InvalidRequest(f"The request is over {MAX_BODY_BYTES:,} bytes.")
-                return await failed(error, 413)(scope, receive, send)
+                refuse = too_large_for_a2a if scope["path"] == "/" else _too_large
+                return await refuse(MAX_BODY_BYTES)(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
         async def replay() -> Message:
@@ -114,16 +176,32 @@ class BodyLimit:
         return await self.app(scope, replay, send)
 
 
-def _bears(headers: Headers, token: str | None) -> bool:
-    scheme, _, given = headers.get("authorization", "").partition(" ")
-    if token is None or scheme.lower() != "bearer":
-        return False
-    return hmac.compare_digest(_digest(given.strip()), _digest(token))
+def _declared_length(scope: Scope) -> int | None:
+    headers = Headers(scope=scope)
+    length = headers.get("content-length", "")
+    return int(length) if length.isdecimal() and "transfer-encoding" not in headers else None
 
 
-def _digest(token: str) -> bytes:
-    """Of one length, so that timing does not give away the token's."""
-    return hashlib.sha256(token.encode()).digest()
+def _too_large(limit: int) -> Response:
+    return failed(InvalidRequest(f"The request is over {limit:,} bytes."), 413)
+
+
+def _is_embedded_elsewhere(headers: Headers) -> bool:
+    """A page on another port of this host gets our cookie sent with its images and scripts."""
+    elsewhere = headers.get("sec-fetch-site") in ("same-site", "cross-site")
+    return elsewhere and headers.get("sec-fetch-dest") != "document"
+
+
+def _wants_a_page(scope: Scope, headers: Headers) -> bool:
+    is_page = scope.get("method") == "GET" and not scope["path"].startswith("/api/")
+    return is_page and "text/html" in headers.get("accept", "")
+
+
+def _to_sign_in(request: HTTPConnection) -> Response:
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    wanted = f"{path}?{query}" if query else path
+    back = "" if wanted == "/" else f"?{urlencode({'next': wanted})}"
+    return RedirectResponse(SIGN_IN + back, 303)
 
 
 def _unauthorized(who: str, which: str) -> Response:

@@ -1,6 +1,6 @@
 """The REST routes. They are plain functions, so FastAPI runs them in threads."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Response
 from fastapi.security import HTTPBearer
@@ -10,6 +10,7 @@ from glassdesk import __version__
 from glassdesk.api.answers import answered, documented, failed
 from glassdesk.app import App
 from glassdesk.core.errors import GlassdeskError, StoreError
+from glassdesk.wiring.server import ServerSettings
 
 OPERATOR = "operator (rest)"
 _DECISION_FAILURES = {
@@ -52,7 +53,7 @@ def health_routes(app: App) -> APIRouter:
     return router
 
 
-def trading_routes(app: App) -> APIRouter:
+def trading_routes(app: App, server: ServerSettings) -> APIRouter:
     router = operator_router()
 
     @router.get("/portfolio")
@@ -68,27 +69,32 @@ def trading_routes(app: App) -> APIRouter:
     @router.post("/approve-trade", responses=documented(_DECISION_FAILURES))
     def approve_trade(decision: Decision) -> Response:
         """Approve or reject a waiting order. The guard runs again on fresh prices."""
+        request_id, token = decision.request_id, decision.confirm_token
         try:
-            desk = app.desk()
-            if decision.approve and app.policy.live and not app.settings.text("API_OPERATOR_TOKEN"):
-                return failed(_needs_own_token(app, decision.request_id), 403)
-            decide = desk.approve if decision.approve else desk.reject
-            return answered(decide(decision.request_id, decision.confirm_token, OPERATOR))
+            order = decide(app, server, request_id, token, OPERATOR, approve=decision.approve)
+            return answered(order)
         except GlassdeskError as error:
             if error.code in ("not_found", "invalid_token", StoreError.code):
                 raise
-            return failed(error, 409)
+            return failed(error, 403 if error.code == "operator_token_required" else 409)
 
     return router
 
 
-def _needs_own_token(app: App, request_id: str) -> GlassdeskError:
+def decide(
+    app: App, server: ServerSettings, request_id: str, token: str | None, by: str, *, approve: bool
+) -> dict[str, Any]:
     """The token that `serve` prints may have been read by whatever started it."""
-    error = GlassdeskError(
-        "Approving a live order over HTTP needs API_OPERATOR_TOKEN. Set it and restart, or use "
-        "`glassdesk approvals approve`.",
-        {"mode": "live"},
-        code="operator_token_required",
-    )
-    app.desk().log_refused_approval(request_id, OPERATOR, error)
-    return error
+    desk = app.desk()
+    if not approve:
+        return desk.reject(request_id, token, by)
+    if app.policy.live and server.token_is_generated:
+        error = GlassdeskError(
+            "Approving a live order over HTTP needs API_OPERATOR_TOKEN. Set it and restart, or use "
+            "`glassdesk approvals approve`.",
+            {"mode": "live"},
+            code="operator_token_required",
+        )
+        desk.log_refused_approval(request_id, by, error)
+        raise error
+    return desk.approve(request_id, token, by)

@@ -1,21 +1,36 @@
 """`glassdesk demo`."""
 
+import sys
 from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from glassdesk.cli.analyze import Language
-from glassdesk.cli.output import AsJson, answer, console, open_app
+from glassdesk.cli.output import IN_DEMO, AsJson, answer, console, fail, open_app
 from glassdesk.cli.playing import play, show_verdict
+from glassdesk.cli.serve import Port, serve
+from glassdesk.core.errors import GlassdeskError, UsageError
 
 
 def demo(
     model: Annotated[str, typer.Option(help="Let a language model play the roles.")] = "rules",
     lang: Language = None,
+    web: Annotated[bool, typer.Option("--web", help="Show it in the web app.")] = False,
+    port: Port = None,
     as_json: AsJson = False,
 ) -> None:
-    """See the desk and a short contest in a fictional market. Needs no key and no network."""
+    """See the desk and a short contest in a fictional market. Needs no key and no network.
+
+    \b
+    Examples:
+      glassdesk demo
+      glassdesk demo --web
+    """
+    if web:
+        return _in_the_web_app(model, lang, port, as_json=as_json)
+    if port is not None:
+        fail(as_json, UsageError("--port needs --web."))
 
     def work() -> object:
         from glassdesk.arena.demo import demo_config
@@ -31,7 +46,19 @@ def demo(
         analysis = play(app.research, partial(app.research.analyze, request), as_json=as_json)
         return analysis | {"fictional": True, "home": app.home, "contest": contest}
 
-    answer(as_json, work, _show)
+    return answer(as_json, work, _show)
+
+
+def _in_the_web_app(model: str, lang: str | None, port: int | None, *, as_json: bool) -> None:
+    from glassdesk.cli.demo_desk import fill_demo_desk
+
+    IN_DEMO.set(True)
+    console(stderr=True).print("Preparing the fictional market: orders, a contest and analyses…")
+    try:
+        fill_demo_desk(open_app(), model, lang)
+    except GlassdeskError as error:
+        fail(as_json, error)
+    serve(port=port, browse=sys.stdout.isatty() and not as_json, as_json=as_json)
 
 
 def _show(data: dict[str, Any]) -> None:
@@ -42,6 +69,7 @@ def _show(data: dict[str, Any]) -> None:
     show_ranking(data["contest"])
     console().print(
         f"\nThe whole score: glassdesk --demo runs show {data['contest']['run_id']}\n"
+        "In a browser: glassdesk demo --web\n"
         "Put --demo before any command to stay in this market: glassdesk --demo data list\n"
         'For a real company: glassdesk analyze "Apple"',
         soft_wrap=True,

@@ -1,7 +1,10 @@
-"""`glassdesk serve`: REST and MCP on one port."""
+"""`glassdesk serve`: the web app, REST, MCP and A2A on one port."""
 
 import logging
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
+from contextvars import copy_context
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,6 +16,10 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.secrets import register_secret
 
 if TYPE_CHECKING:
+    from fastapi import FastAPI
+    from mcp.server import Server
+
+    from glassdesk.app import App
     from glassdesk.tools.definition import Tool
     from glassdesk.wiring.server import ServerSettings
 
@@ -27,12 +34,23 @@ _SHORTEST_SAFE_TOKEN = 16
 log = logging.getLogger(__name__)
 
 
-def serve(host: Host = None, port: Port = None, as_json: AsJson = False) -> None:
-    """Serve the REST routes and MCP on one port, until Ctrl+C."""
+def serve(
+    host: Host = None,
+    port: Port = None,
+    browse: Annotated[bool, typer.Option("--open", help="Open the web app in a browser.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Serve the web app, REST, MCP and A2A on one port, until Ctrl+C.
+
+    \b
+    Examples:
+      glassdesk serve --open
+      glassdesk --demo serve --port 8080
+    """
     from glassdesk.tools.catalogue import select_tools
 
     try:
-        serve_http(select_tools(), host, port, with_rest=True, as_json=as_json)
+        serve_http(select_tools(), host, port, with_rest=True, as_json=as_json, browse=browse)
     except GlassdeskError as error:
         fail(as_json, error)
 
@@ -45,6 +63,7 @@ def serve_http(
     with_rest: bool,
     as_json: bool = False,
     instructions: str | None = None,
+    browse: bool = False,
 ) -> None:
     from glassdesk.wiring.server import server_settings
 
@@ -53,31 +72,57 @@ def serve_http(
     app.view()  # a bad clock or store stops the start, and threads share one store
 
     from glassdesk.api import listening, routes
-    from glassdesk.api.application import DOORS, build_api
+    from glassdesk.api.application import build_api
     from glassdesk.mcp_server.server import CALLER, build_server
 
-    routers, doors = [routes.health_routes(app)], DOORS
-    if with_rest:
-        from glassdesk.api.a2a.routes import A2A_DOORS, a2a_routes
-        from glassdesk.api.runs import run_routes
+    with listening.listen(settings) as listener:
+        mcp = build_server(tools, lambda: app.tool_context(caller=CALLER), instructions)
+        if with_rest:
+            api = _whole_api(app, settings, mcp)
+        else:
+            api = build_api(settings, mcp, [routes.health_routes(app)])
+        with app.jobs.working() if with_rest else nullcontext():
+            started = _addresses(listening.url_of(listener), settings, with_web=with_rest)
+            if as_json:
+                print_json(success(started))
+            else:
+                _show(started)
+            if browse:
+                _open_in_browser(started["web_url"])
+            register_secret(settings.operator_token)
+            _warn_of_short_tokens(settings)
+            watch_brokers(lambda: app)
+            listening.run(api, listener)
 
-        routers += [routes.trading_routes(app), run_routes(app), a2a_routes(app, settings)]
-        doors = DOORS | A2A_DOORS
-    mcp = build_server(tools, lambda: app.tool_context(caller=CALLER), instructions)
-    api = build_api(settings, mcp, routers, doors)
-    listener = listening.listen(settings)
-    url = listening.url_of(listener)
-    started = {"url": url, "mcp_url": f"{url}/mcp", "mcp_needs_token": settings.agents_need_token}
-    if with_rest and settings.token_is_generated:
-        started["operator_token"] = settings.operator_token
-    if as_json:
-        print_json(success(started))
-    else:
-        _show(started)
-    register_secret(settings.operator_token)
-    _warn_of_short_tokens(settings)
-    watch_brokers(lambda: app)
-    listening.run(api, listener)
+
+def _whole_api(app: "App", settings: "ServerSettings", mcp: "Server[Any]") -> "FastAPI":
+    from glassdesk.api import routes
+    from glassdesk.api.a2a.routes import A2A_DOORS, a2a_routes
+    from glassdesk.api.application import DOORS, build_api
+    from glassdesk.api.runs import run_routes
+    from glassdesk.web.kit.serving import Served
+    from glassdesk.web.mounting import WEB_DOORS, mount_web
+
+    routers = [
+        routes.health_routes(app),
+        routes.trading_routes(app, settings),
+        run_routes(app),
+        a2a_routes(app, settings),
+    ]
+    api = build_api(settings, mcp, routers, DOORS | A2A_DOORS | WEB_DOORS)
+    context = copy_context()  # which knows whether this is the demo
+    mount_web(api, Served(app, settings, lambda: context.copy().run(open_app).settings))
+    return api
+
+
+def _addresses(url: str, settings: "ServerSettings", *, with_web: bool) -> dict[str, Any]:
+    from glassdesk.api.gate import SIGN_IN
+
+    found = {"url": url, "mcp_url": f"{url}/mcp", "mcp_needs_token": settings.agents_need_token}
+    if with_web and settings.token_is_generated:
+        token = settings.operator_token
+        return found | {"operator_token": token, "web_url": f"{url}{SIGN_IN}?token={token}"}
+    return found | {"web_url": url} if with_web else found
 
 
 def _show(started: dict[str, Any]) -> None:
@@ -88,8 +133,18 @@ def _show(started: dict[str, Any]) -> None:
     ]
     if "operator_token" in started:
         lines.append(f"Operator token: {started['operator_token']}")
-        lines.append("It opens /api/ until this server stops. Keep it from your agents.")
+        lines.append("It opens the app and /api/ until this server stops. Keep it from agents.")
+        lines.append(f"\nOpen the web app: {started['web_url']}")
+    elif "web_url" in started:
+        lines.append(f"\nOpen the web app, and sign in with API_OPERATOR_TOKEN: {started['url']}")
     print("\n".join(lines), flush=True)
+
+
+def _open_in_browser(url: str) -> None:
+    """In a thread, since some browsers return only when they are closed."""
+    import webbrowser
+
+    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
 def _warn_of_short_tokens(settings: "ServerSettings") -> None:

@@ -10,6 +10,7 @@ from glassdesk.core.errors import SettingsError, UsageError
 from glassdesk.core.secrets import register_secret
 
 RULES = "rules"
+HOST = "host"  # an MCP client's own model, which glassdesk cannot call
 PRICE_SETTINGS = "MODEL_INPUT_PRICE and MODEL_OUTPUT_PRICE"
 _LONGEST_NAME = 200
 
@@ -113,6 +114,11 @@ def choose_model(spec: str | None, setting: Lookup) -> ModelChoice:
         return ModelChoice(RULES, RULES, RULES, note=_unused_settings_note(setting))
     if label.lower() == RULES:
         return ModelChoice(RULES, RULES, RULES)
+    if label.lower() == HOST:
+        raise UsageError(
+            "`host` is an MCP client's own model, and only the tool start_research can use it. "
+            "Name a model, or use rules."
+        )
     provider, name = _split(label)
     api_key = setting(*PROVIDERS[provider].key_settings)
     register_secret(api_key)

@@ -57,7 +57,10 @@ class LiveProgress(Watcher):
         company = (
             printable(dossier.instrument.label) + " (fictional)" * dossier.instrument.fictional
         )
-        heading = f"{company} as of {dossier.as_of:%Y-%m-%d}, with {request.model}. Run {run_id}"
+        models = ", ".join(request.models()) + f", {request.samples} samples" * (
+            request.samples > 1
+        )
+        heading = f"{company} as of {dossier.as_of:%Y-%m-%d}, with {models}. Run {run_id}"
         self._console.print(heading, style="dim", soft_wrap=True)
 
     def progressed(self, progress: Progress) -> None:
@@ -110,6 +113,9 @@ def show_analysis(analysis: Analysis, *, full: bool) -> None:
     if analysis.get("proposal"):
         out.print(_proposal(analysis), style="bold", soft_wrap=True)
     out.print(markdown.usage_line(analysis), style="dim", soft_wrap=True)
+    if analysis["status"] == "waiting":
+        ask = f"It waits for an MCP client. Ask that to go on with run {analysis['run_id']}."
+        out.print(ask, style="bold", soft_wrap=True)
     if not full:
         flag = "--demo " if analysis["instrument"]["fictional"] else ""
         hint = f"Every report: glassdesk {flag}runs show {analysis['run_id']}"

@@ -1,17 +1,14 @@
 """`glassdesk analyze`."""
 
-import sys
-from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glassdesk.cli.output import AsJson, AsOf, answer, console, fail, open_app
+from glassdesk.cli.output import AsJson, AsOf, answer, fail, open_app
 from glassdesk.cli.playing import play, show_everything, show_verdict
+from glassdesk.cli.prompting import prompt_in_a_loop
 from glassdesk.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,8 +27,6 @@ MaxCost = Annotated[
     float | None,
     typer.Option(metavar="USD", help="Stop, ready to resume, once the run has cost this much."),
 ]
-_PROMPT = "analyze> "
-_QUIT_WORDS = {"quit", "exit", "q", "退出"}
 
 
 def analyze(
@@ -56,6 +51,14 @@ def analyze(
     horizon: Annotated[str | None, typer.Option(help="2w, 6m, 1y, … Default: 3 months.")] = None,
     lang: Language = None,
     max_cost: MaxCost = None,
+    samples: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Debate and decide N times; abstain if the verdicts split."),
+    ] = None,
+    sample_models: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Models that take the samples in turn."),
+    ] = None,
     mcp_config: Annotated[
         Path | None, typer.Option(help="Outside MCP servers. Default: mcp_config.json.")
     ] = None,
@@ -68,6 +71,8 @@ def analyze(
     """Have fifteen roles research a company, debate it and decide. Without a query, ask for one.
 
     Example: glassdesk analyze "Analyze Apple Inc. stock" --as-of 2025-06-02
+
+    Is the verdict stable? glassdesk analyze AAPL --samples 5
     """
 
     def request_for(app: "App", text: str) -> "AnalysisRequest":
@@ -86,6 +91,8 @@ def analyze(
             max_cost=max_cost,
             mcp_config=mcp_config,
             propose=propose,
+            samples=samples,
+            sample_models=() if sample_models is None else sample_models.split(","),
         )
         return app.analysis_request(text, options)
 
@@ -104,7 +111,9 @@ def analyze(
     else:
         # A wrong flag would fail every query, so it is reported before the first is typed.
         answer(False, lambda: request_for(open_app(), "any company"), lambda _: None)
-        _prompt_in_a_loop(respond)
+        prompt_in_a_loop(
+            "Name a company, or ask about one. Type quit to leave.", "analyze> ", respond
+        )
 
 
 def _pairs(typed: list[str]) -> dict[str, str]:
@@ -112,23 +121,3 @@ def _pairs(typed: list[str]) -> dict[str, str]:
     if not all(name.strip() and model.strip() for name, model in pairs.items()):
         raise UsageError("Write --role-model as ROLE=MODEL, such as risk_manager=gpt-5.")
     return pairs
-
-
-def _prompt_in_a_loop(respond: Callable[[str], None]) -> None:
-    prompts = console(stderr=True)
-    prompts.print("Name a company, or ask about one. Type quit to leave.")
-    read = partial(prompts.input, _PROMPT)
-    if sys.stdin.isatty() and sys.stdout.isatty():
-        with suppress(ImportError):  # Windows has none, and its console edits lines by itself
-            import_module("readline")
-        read = partial(input, _PROMPT)
-    while True:
-        try:
-            text = read().strip()
-        except (EOFError, KeyboardInterrupt):
-            return
-        if text.lower() in _QUIT_WORDS:
-            return
-        if text:
-            with suppress(typer.Exit):  # the error was shown, and the next query may do better
-                respond(text)

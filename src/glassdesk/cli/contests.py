@@ -1,6 +1,5 @@
 """Plays, replays and exports contests, for `arena`, `runs` and `demo`."""
 
-import json
 from collections.abc import Callable, Coroutine, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,16 +9,15 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from glassdesk.arena.service import Arena, Watcher
 from glassdesk.cli.arena_display import show_leaderboard
 from glassdesk.cli.output import console, is_file_name
-from glassdesk.core.errors import GlassdeskError, UsageError
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.text import one_line
-from glassdesk.reports.export import write_text
+from glassdesk.reports.export import write_file
 
 if TYPE_CHECKING:
     from glassdesk.arena.journal import Name
     from glassdesk.arena.record import Period
 
 Result = dict[str, Any]
-FORMATS = ("json", "html")
 
 
 class _Progress(Watcher):
@@ -122,20 +120,9 @@ def replay_contest(typed: str, open_arena: Callable[[], Arena]) -> Result:
 
 
 def export_contest(arena: Arena, run_id: str, format_name: str | None, out: Path | None) -> Result:
-    from glassdesk.arena.archive import archive_of
-    from glassdesk.reports.contest_html import contest_html
+    from glassdesk.reports.contest_export import contest_document, contest_format
 
-    chosen = (format_name or (out and out.suffix.lstrip(".")) or "json").lower()
-    if chosen not in FORMATS:
-        raise UsageError(
-            f"Cannot export a contest as {chosen[:20]!r}. Use --format json for the file that "
-            "replays, or html for the report."
-        )
-    result = arena.read(run_id)
+    chosen, result = contest_format(format_name, out), arena.read(run_id)
     path = out or Path("outputs", "reports", f"contest-{result['run_id']}.{chosen}")
-    if chosen == "html":
-        write_text(contest_html(result), path)
-    else:
-        archive = archive_of(arena, run_id)
-        write_text(json.dumps(archive, ensure_ascii=False, separators=(",", ":")) + "\n", path)
+    write_file(contest_document(arena, result["run_id"], chosen), path)
     return result | {"file": path.absolute()}

@@ -27,10 +27,10 @@ def facts(
 
         return facts_about(open_app().view(as_of), company)
 
-    answer(as_json, work, _show)
+    answer(as_json, work, show_facts)
 
 
-def _show(data: Data) -> None:
+def show_facts(data: Data) -> None:
     out = console()
     instrument = data["instrument"]
     name, symbol = instrument["name"], instrument["symbol"]

@@ -18,7 +18,7 @@ def play(
     *,
     as_json: bool,
 ) -> "Analysis":
-    """Returns a completed analysis. Any other is raised, whole, as the error's data."""
+    """An analysis that ends early is raised, whole, as the error's data."""
     import asyncio
 
     from glassdesk.cli.analysis_display import LiveProgress, show_analysis
@@ -31,7 +31,7 @@ def play(
         if progress.run_id is None:
             leave_at_once(as_json)
         analysis = research.read(progress.run_id)
-    if analysis["status"] == "completed":
+    if analysis["status"] in ("completed", "waiting"):
         return analysis
     if not as_json and analysis["usage"]["model_calls"]:
         show_analysis(analysis, full=False)

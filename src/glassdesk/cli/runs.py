@@ -1,50 +1,75 @@
-"""`glassdesk runs`: list, read, resume, replay, cancel and export."""
+"""`glassdesk runs`: list, read, resume, replay, cancel, export and delete."""
 
-from collections.abc import Callable
+import sys
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from glassdesk.cli.analyze import MaxCost
-from glassdesk.cli.arena import show_contest
-from glassdesk.cli.arena_probe import show_probe
 from glassdesk.cli.output import AsJson, answer, console, is_file_name, open_app, table
-from glassdesk.cli.playing import play, show_everything, show_verdict
-from glassdesk.core.errors import UsageError
-from glassdesk.core.text import one_line, printable
+from glassdesk.cli.playing import show_everything, show_verdict
+from glassdesk.cli.run_kinds import resume_run, show_run
+from glassdesk.core.errors import InvalidRequest, UsageError
+from glassdesk.core.text import one_line
 
-if TYPE_CHECKING:
-    from glassdesk.app import App
-
-CONTEST, PROBE = "contest", "probe"
 commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, its start, or `last`.")]
+_ALL = 2**31 - 1
 
 
 @commands.command("list")
 def list_runs(
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="How many. Default: 20, or all with --json.")
+    search: Annotated[
+        str, typer.Option(metavar="WORDS", help="In the title, or the start of the id.")
+    ] = "",
+    kind: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="analysis, contest, probe, conversation, brief, watch."),
     ] = None,
+    status: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="queued, running, completed, failed, …")
+    ] = None,
+    action: Annotated[str | None, typer.Option(help="buy, hold or sell.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, max=_ALL, help="How many. Default: 20, or all with --json.")
+    ] = None,
+    offset: Annotated[int, typer.Option(min=0, max=_ALL, help="Skip this many.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """List runs, newest first."""
+    """List runs, newest first.
+
+    Example: glassdesk runs list --search apple --action buy
+    """
 
     def work() -> object:
-        runs = open_app().runs.newest(limit or (None if as_json else 20))
-        fields = ("run_id", "kind", "status", "created_at", "title")
-        return {"runs": [{name: getattr(r, name) for name in fields} | r.summary for r in runs]}
+        from glassdesk.wiring.history import listing
 
-    answer(as_json, work, _show_list)
+        most = limit or (_ALL if as_json else 20)
+        return listing(open_app().runs, search, kind or (), status or (), action, most, offset)
+
+    filtered = bool(search or kind or status or action or offset)
+    answer(as_json, work, partial(_show_list, filtered=filtered))
 
 
 @commands.command()
-def show(run_id: RunId, as_json: AsJson = False) -> None:
-    """Show a run's verdict and every report, or a contest's leaderboard, as far as it got."""
-    answer(as_json, lambda: _read(open_app(), run_id), partial(_show, show_everything))
+def show(
+    run_id: RunId,
+    sample: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Of an analysis with samples, this one's debate."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run as far as it got: a verdict with every report, a leaderboard, a conversation."""
+
+    def work() -> object:
+        app = open_app()
+        return app.read_run(run_id) if sample is None else app.research.read(run_id, sample)
+
+    answer(as_json, work, partial(show_run, show_everything))
 
 
 @commands.command()
@@ -68,47 +93,46 @@ def resume(
         check_max_cost(max_cost)
         if uncapped and max_cost is not None:
             raise UsageError("Give --max-cost or --no-max-cost, not both.")
-        app, cap = open_app(), NO_CAP if uncapped else max_cost
-        if _is_contest(app, run_id):
-            from glassdesk.cli.contests import play_contest
+        return resume_run(open_app(), run_id, NO_CAP if uncapped else max_cost, as_json=as_json)
 
-            return play_contest(app.arena, partial(app.arena.resume, run_id, cap), as_json=as_json)
-        return play(app.research, partial(app.research.resume, run_id, cap), as_json=as_json)
-
-    answer(as_json, work, partial(_show, show_verdict))
+    answer(as_json, work, partial(show_run, show_verdict))
 
 
 @commands.command()
 def replay(run_id: RunId, as_json: AsJson = False) -> None:
-    """Work a run's result out again from its journal, with no model and no network.
+    """Work an analysis or a contest out again from its journal, with no model and no network.
 
     In place of an id, give the file of an exported contest.
     """
 
     def work() -> object:
-        if is_file_name(run_id) or _is_contest(app := open_app(), run_id):
+        if is_file_name(run_id) or (run := (app := open_app()).runs.get(run_id)).kind == "contest":
             from glassdesk.cli.contests import replay_contest
 
             return replay_contest(run_id, lambda: open_app().arena)
-        research = app.research
-        replayed, stored = research.replay(run_id), research.read(run_id)
+        if run.kind != "analysis":
+            raise InvalidRequest(
+                f"A run of the kind {run.kind} has no replay. "
+                f"Read it with `glassdesk runs show {run.run_id}`."
+            )
+        replayed, stored = app.research.replay(run.run_id), app.research.read(run.run_id)
         differing = [name for name in stored if stored[name] != replayed.get(name)]
         outcome = f"differs in {', '.join(differing)}" if differing else "is the same"
         console(stderr=True).print(f"Replayed from the journal: the result {outcome}.", style="dim")
         return replayed
 
-    answer(as_json, work, partial(_show, show_verdict))
+    answer(as_json, work, partial(show_run, show_verdict))
 
 
 @commands.command()
 def cancel(run_id: RunId, as_json: AsJson = False) -> None:
-    """Stop a run, also one in another process. It can be resumed."""
+    """Stop a run, also one in another process or in the queue. It can be resumed."""
 
     def work() -> object:
         app = open_app()
         found = app.runs.get(run_id).run_id
         app.runs.cancel(found)
-        return _read(app, found)
+        return app.read_run(found)
 
     answer(as_json, work, lambda run: console().print(f"Run {run['run_id']} is cancelled."))
 
@@ -119,7 +143,9 @@ def export(
     format_name: Annotated[
         str | None,
         typer.Option(
-            "--format", help="md or json; for a contest json or html. Default: by the file's name."
+            "--format",
+            help="md, html, pdf, docx or json; for a contest json or html; for others json. "
+            "Default: by the file's name.",
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Default: under outputs/reports.")] = None,
@@ -127,64 +153,74 @@ def export(
 ) -> None:
     """Write a run to a file.
 
-    Example: glassdesk runs export last --out apple.md
+    Example: glassdesk runs export last --out apple.pdf
     """
 
     def work() -> object:
-        from glassdesk.reports.export import export, format_for
+        from glassdesk.reports.export import write_file
+        from glassdesk.wiring.history import exported
 
-        if _is_contest(app := open_app(), run_id):
-            from glassdesk.cli.contests import export_contest
-
-            return export_contest(app.arena, run_id, format_name, out)
-        chosen = format_for(format_name, out)
-        analysis = app.research.read(run_id)
-        name = f"{analysis['instrument']['symbol']}-{analysis['run_id']}.{chosen}"
-        path = out or Path("outputs", "reports", name)
-        export(analysis, chosen, path)
-        return analysis | {"file": path.absolute()}
+        app = open_app()
+        run = app.runs.get(run_id)
+        file = exported(app, run, format_name, out)
+        path = out or Path("outputs", "reports", file.file_name)
+        write_file(file.content, path)
+        return app.read_run(run.run_id) | {"file": path.absolute()}
 
     answer(as_json, work, lambda data: console().print(f"Wrote {data['file']}", soft_wrap=True))
 
 
-def _is_contest(app: "App", run_id: str) -> bool:
-    return app.runs.get(run_id).kind == CONTEST
+@commands.command()
+def delete(
+    run_id: RunId,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a run and its journal for good. Its orders and exported files stay.
+
+    Example: glassdesk runs delete 3f2a --yes
+    """
+
+    def work() -> object:
+        runs = open_app().runs
+        run = runs.get(run_id)
+        if not (yes or as_json) and sys.stdin.isatty():
+            typer.confirm(f"Delete run {run.run_id} ({one_line(run.title, 80)})?", abort=True)
+        runs.delete(run.run_id)
+        return {"run_id": run.run_id, "deleted": True}
+
+    answer(as_json, work, lambda run: console().print(f"Run {run['run_id']} is deleted."))
 
 
-def _read(app: "App", run_id: str) -> dict[str, Any]:
-    run = app.runs.get(run_id)
-    if run.kind == PROBE:
-        return {**(run.result or {}), "run_id": run.run_id, "kind": PROBE, "status": run.status}
-    return app.arena.read(run_id) if run.kind == CONTEST else app.research.read(run_id)
-
-
-def _show(show_analysis: Callable[[Any], None], result: dict[str, Any]) -> None:
-    kind = result.get("kind")
-    if kind != PROBE:
-        (show_contest if kind == CONTEST else show_analysis)(result)
-    elif result.get("months"):
-        show_probe(result)
-    else:
-        resume = f"`glassdesk arena probe --resume {result['run_id']}`"
-        console().print(f"This probe is {result['status']}. {resume} goes on.")
-
-
-def _show_list(data: dict[str, Any]) -> None:
+def _show_list(data: dict[str, Any], *, filtered: bool) -> None:
     if not data["runs"]:
-        console().print("No runs yet. Start one with `glassdesk analyze AAPL`.")
+        first = "No runs yet. Start one with `glassdesk analyze AAPL`."
+        console().print("No run matches." if filtered else first)
         return
     listing = table("Run", "Started", "Subject", "As of", "Model", "Status", "Verdict")
     listing.collapse_padding, listing.pad_edge, listing.show_edge = True, False, False
     for column in listing.columns:
-        column.no_wrap = column.header not in ("Subject", "Model")
+        column.no_wrap = column.header not in ("Subject", "Model", "Verdict")
     for run in data["runs"]:
         listing.add_row(
             run["run_id"],
             f"{datetime.fromisoformat(run['created_at']).astimezone():%m-%d %H:%M}",
-            CONTEST if run["kind"] == CONTEST else printable(run.get("symbol") or run["title"]),
+            one_line(_subject(run), 40),
             (run.get("as_of") or "")[:10],
-            one_line(run.get("model") or "", 40),
+            "one model (host)"
+            if run.get("played_by_one_model")
+            else one_line(run.get("model") or "", 40),
             run["status"],
-            run.get("action") or "",
+            run.get("samples") or run.get("action") or "",
         )
     console().print(listing)
+    if len(data["runs"]) < data["total"]:
+        more = f"{len(data['runs'])} of {data['total']:,}. --limit and --offset show the others."
+        console().print(more, style="dim")
+
+
+def _subject(run: dict[str, Any]) -> str:
+    if run["kind"] == "contest":
+        return "contest"
+    subject: str = run.get("symbol") or run["title"]
+    return f"{subject} (brief)" if run["kind"] == "brief" else subject

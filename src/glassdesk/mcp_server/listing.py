@@ -6,11 +6,17 @@ import mcp_types as types
 
 from glassdesk.tools.definition import Tool
 
+# These leave the account alone, but are more than a reading.
+OTHER_EFFECTS = {
+    **dict.fromkeys(("create_chart", "create_comparison", "save_report"), "Writes a file"),
+    "start_research": "Starts a run",
+    **dict.fromkeys(("cancel_research", "submit_report"), "Changes a run"),
+}
 # A tool that trades counts as destructive and unsafe to repeat unless it is named here.
 _ONLY_ADDS = {"deposit_paper_funds"}
-_SAFE_TO_REPEAT = {"reset_paper_wallet"}
+_SAFE_TO_REPEAT = {"reset_paper_wallet", "cancel_research", "create_chart", "create_comparison"}
 # Every other tool may reach a vendor, if only to value a position.
-_STORE_ONLY = {"get_orders", "reset_paper_wallet"}
+_STORE_ONLY = {"get_orders", "reset_paper_wallet", "cancel_research", "save_report"}
 
 _ERROR = {
     "type": "object",
@@ -35,10 +41,11 @@ def listed(tool: Tool) -> types.Tool:
 
 
 def annotations(tool: Tool) -> types.ToolAnnotations:
-    reads = tool.effect == "read"
+    trades = tool.effect == "trade"
+    reads = not trades and tool.name not in OTHER_EFFECTS
     return types.ToolAnnotations(
         read_only_hint=reads,
-        destructive_hint=not reads and tool.name not in _ONLY_ADDS,
+        destructive_hint=trades and tool.name not in _ONLY_ADDS,
         idempotent_hint=reads or tool.name in _SAFE_TO_REPEAT,
         open_world_hint=tool.name not in _STORE_ONLY,
     )

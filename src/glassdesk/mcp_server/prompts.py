@@ -21,10 +21,17 @@ _TRADING = (
     "a new client_order_id, and send the same one again if you got no answer. Only `filled` and "
     "`partially_filled` have traded. `pending_approval` waits for a person: you cannot approve it."
 )
+_RESEARCH = (
+    "For a full analysis with a verdict, call start_research, then get_research, and do what each "
+    'answer\'s `next` says. A run outlives this connection. With model="host" you play the '
+    "desk's roles yourself through submit_report, and the user needs no API key. A verdict is not "
+    "an order, and a failed run is not a hold."
+)
+_BY_TOOL = {"place_market_order": _TRADING, "start_research": _RESEARCH}
 
 
 def instructions_for(served: Collection[str]) -> str:
-    return f"{_READING}\n\n{_TRADING}" if "place_market_order" in served else _READING
+    return "\n\n".join([_READING, *(text for tool, text in _BY_TOOL.items() if tool in served)])
 
 
 @dataclass(frozen=True)
@@ -70,9 +77,26 @@ PROMPTS = (
             "get_volatility": "for risk",
             "get_stock_news": "for what has changed lately",
             "get_macro": "for rates and inflation",
+            "create_chart": "for a chart of the price",
         },
         ending="Write the best case for, the best case against, and your view, with what would "
         "change it. Date every figure and list what was missing. Place no order.",
+    ),
+    Prompt(
+        name="play_the_desk",
+        title="Play the research desk",
+        description="Play all fifteen roles on one company, with every figure checked. No API key.",
+        arguments=_SYMBOL,
+        task="Have the research desk analyze {symbol}, and play its roles yourself.",
+        needs=("start_research", "get_research", "submit_report"),
+        steps={
+            "start_research": 'with model="host"',
+            "get_research": "for the desk's rules and the first tasks",
+            "submit_report": "for each task, and go on as each answer's `next` says until the "
+            "status is `completed`. Do not stop to ask me in between",
+        },
+        ending="Give me the decision, the best argument on each side, what would overturn it, and "
+        "any unverified figures. Say that one model played every role. Place no order.",
     ),
     Prompt(
         name="find_entry",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from glassdesk.mcp_server.listing import annotations
+from glassdesk.mcp_server.listing import OTHER_EFFECTS, annotations
 from glassdesk.tools.catalogue import select_tools
 from glassdesk.tools.definition import Tool
 
@@ -46,7 +46,9 @@ def reference_page(tools: Sequence[Tool]) -> str:
 
 def _section(tool: Tool) -> str:
     hints = annotations(tool)
-    effect = "Read-only" if hints.read_only_hint else "Changes the account"
+    effect = OTHER_EFFECTS.get(
+        tool.name, "Read-only" if hints.read_only_hint else "Changes the account"
+    )
     effect += " (destructive)" if hints.destructive_hint else ""
     rows = [
         (f"`{name}`", _kind(schema), _default(name, tool.input_schema), _meaning(schema))

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,7 @@ from glassdesk.core.envelope import Envelope, failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.mcp_server.listing import listed
 from glassdesk.mcp_server.prompts import instructions_for, prompts_for
+from glassdesk.tools import research
 from glassdesk.tools.definition import Tool, ToolContext
 
 CALLER = "mcp"
@@ -97,12 +99,18 @@ class _Handlers:
         try:
             tool = self._tool(name)
             _check_size(arguments)
-            return tool.call(self._context(), arguments)
+            return tool.call(self._context_for(tool), arguments)
         except GlassdeskError as error:
             return failure(error)
         except Exception as error:
             log.exception("Could not call %s", name)
             return failure(GlassdeskError(f"{name} failed: {type(error).__name__}: {error}"))
+
+    def _context_for(self, tool: Tool) -> ToolContext:
+        """An analysis must not show the account to a client that has no tool to read it."""
+        if tool.group == research.GROUP and "get_portfolio" not in self.tools:
+            return replace(self._context(), open_desk=None)
+        return self._context()
 
     def _tool(self, name: str) -> Tool:
         if name not in self.tools:

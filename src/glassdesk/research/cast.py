@@ -58,23 +58,30 @@ class Cast:
         note = f"Outside tools that might trade or act were withheld: {withheld}."
         return [*self._outside.problems, *([note] if withheld else [])]
 
-    async def speak(self, seat: Seat, floor: Floor, steps: Steps) -> Contribution:
-        model = self._models[seat.role]
+    async def speak(
+        self,
+        seat: Seat,
+        floor: Floor,
+        steps: Steps,
+        models: Mapping[str, ModelChoice] | None = None,
+    ) -> Contribution:
+        """`models` stands in for the cast's own, for one sample."""
+        model = (models or self._models)[seat.role]
         tools = [] if model.is_rules else self._tools_for(seat.role)
-        gap = _lack_of_evidence(seat, floor)
-        if gap is not None and not tools:
-            return Contribution("done", floor.say("notice.no_evidence", reasons=gap))
+        if not tools and (notice := without_evidence(seat, floor)):
+            return notice
         if model.is_rules:
-            return _labelled(_written(play_by_rules(seat, floor), floor, RULES), floor)
+            return _labelled(written(play_by_rules(seat, floor), floor, RULES), floor)
         output_type = OUTPUT_TYPES.get(role(seat.role).output)
         turn = Turn(house_rules(), brief(seat, floor), output_type, tools, self._request.max_steps)
         reply = await self._runner.play(turn, model, steps)
-        said = _written(cast(Typed | None, reply.output) or reply.text, floor, model.label)
+        said = written(cast(Typed | None, reply.output) or reply.text, floor, model.label)
         said = replace(
             said,
             tool_calls=[asdict(call) for call in reply.tool_calls],
             notes=[*reply.notes, *said.notes],
         )
+        gap = _lack_of_evidence(seat, floor)
         found_some = any(call.answer["ok"] for call in reply.tool_calls)
         return said if gap is None or found_some else _unsupported(said, gap, floor)
 
@@ -83,6 +90,14 @@ class Cast:
             return []
         own = select_tools(role(name).tool_groups, effect="read")
         return [*catalogue_tools(own, replace(self._context, caller=name)), *self._outside.tools]
+
+
+def without_evidence(seat: Seat, floor: Floor) -> Contribution | None:
+    """What code says for an analyst who has nothing to work from."""
+    gap = _lack_of_evidence(seat, floor)
+    if gap is None:
+        return None
+    return Contribution("done", floor.say("notice.no_evidence", reasons=gap))
 
 
 def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
@@ -108,7 +123,7 @@ def _labelled(said: Contribution, floor: Floor) -> Contribution:
     return replace(said, terms=plans.paragraphs(said.terms, floor.say("notice.rule_based")))
 
 
-def _written(answer: str | Typed, floor: Floor, model: str) -> Contribution:
+def written(answer: str | Typed, floor: Floor, model: str) -> Contribution:
     if isinstance(answer, str):
         return Contribution("done", answer, model=model)
     output, notes = vet(answer, floor.dossier)

@@ -1,9 +1,9 @@
 """The workflow: plays each wave of seats, and finds in the journal those that already spoke."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 from glassdesk.agents.turns import TurnFailed
 from glassdesk.core.errors import GlassdeskError, ModelError
@@ -14,7 +14,9 @@ from glassdesk.store.journal import Steps
 
 OUTCOME, FAILURE = "outcome", "failure"
 _NEEDS_A_PRICE = (roster.RESEARCH_MANAGER, roster.TRADER, *roster.TEAMS["risk"])
+_WHOLE = slice(None)
 
+T = TypeVar("T")
 Speak = Callable[[Seat, Floor, Steps], Awaitable[Contribution]]
 
 
@@ -31,10 +33,10 @@ class Progress:
     recalled: bool = False  # found in the journal, not played now
 
 
-def recall(floor: Floor, journal: Record) -> None:
+def recall(floor: Floor, journal: Record, waves: slice = _WHOLE) -> None:
     """Put on the floor whatever the journal holds. Calls nothing and writes nothing."""
-    for wave in floor.request.waves():
-        found = ((seat, _outcome(seat, journal) or _last_failure(seat, journal)) for seat in wave)
+    for wave in floor.request.waves()[waves]:
+        found = ((seat, outcome_of(seat, journal) or _last_failure(seat, journal)) for seat in wave)
         floor.hear([(seat, said) for seat, said in found if said])
 
 
@@ -43,10 +45,24 @@ def seat_states(request: AnalysisRequest, journal: Record, *, playing: bool) -> 
     states: dict[Seat, str] = {}
     for wave in request.waves():
         for seat in wave:
-            said = _outcome(seat, journal) or _last_failure(seat, journal)
+            said = outcome_of(seat, journal) or _last_failure(seat, journal)
             states[seat] = said.status if said else "working" if playing else "waiting"
         playing = playing and all(states[seat] != "working" for seat in wave)
     return states
+
+
+def a_model_spoke(seats: Iterable[Seat], journal: Record) -> bool:
+    return any((found := outcome_of(seat, journal)) and found.model for seat in seats)
+
+
+async def all_to_their_end(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Raises only once all have ended, since a call in flight is paid for."""
+    results = []
+    for result in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
 
 
 class Desk:
@@ -58,37 +74,29 @@ class Desk:
         self._speak = speak
         self._report = report
 
-    async def run(self) -> None:
-        """Raises ModelError if the run cannot end well, and BudgetSpent at the cap."""
+    async def run(self, part: slice = _WHOLE, *, built_on: bool = False) -> None:
+        """Raises ModelError if the run cannot end well, and BudgetSpent at the cap.
+
+        `built_on` says that a model has read this part of the waves on another floor.
+        """
         waves = self._floor.request.waves()
-        for number, wave in enumerate(waves):
+        for number, wave in list(enumerate(waves))[part]:
             later = [seat for following in waves[number + 1 :] for seat in following]
             # A failed turn is tried again on resume, unless a model has since built on its absence.
-            settled = any((found := _outcome(s, self._journal)) and found.model for s in later)
-            said = await self._play_wave(wave, retry_failures=not settled)
+            settled = built_on or a_model_spoke(later, self._journal)
+            said = await all_to_their_end(self._play(s, retry_failures=not settled) for s in wave)
             self._floor.hear(list(zip(wave, said, strict=True)))
             if not settled:
                 self._stop_if_hopeless(wave, is_last=not later)
 
-    async def _play_wave(self, wave: list[Seat], *, retry_failures: bool) -> list[Contribution]:
-        # Every turn runs to its end even if another raises: a call in flight is paid for.
-        turns = (self._play(seat, retry_failures) for seat in wave)
-        results = await asyncio.gather(*turns, return_exceptions=True)
-        said = []
-        for result in results:
-            if isinstance(result, BaseException):
-                raise result
-            said.append(result)
-        return said
-
     async def _play(self, seat: Seat, retry_failures: bool) -> Contribution:
-        said = _outcome(seat, self._journal)
+        said = outcome_of(seat, self._journal)
         if said is None and not retry_failures:
             said = _last_failure(seat, self._journal)
         if said:
             self._report(Progress(seat, said.status, recalled=True))
             return said
-        steps = _steps(seat, self._journal)
+        steps = steps_of(seat, self._journal)
         try:
             said = _read(steps.record(OUTCOME, OUTCOME, await self._take_turn(seat, steps)))
         except TurnFailed as error:
@@ -126,17 +134,17 @@ def _gave_up(what: str, said: Contribution) -> GlassdeskError:
     return ModelError(f"{what} {said.error}")
 
 
-def _steps(seat: Seat, journal: Record) -> Steps:
+def steps_of(seat: Seat, journal: Record) -> Steps:
     return journal.steps(seat.role, f"round-{seat.round}/")
 
 
-def _outcome(seat: Seat, journal: Record) -> Contribution | None:
-    payload = _steps(seat, journal).find(OUTCOME)
+def outcome_of(seat: Seat, journal: Record) -> Contribution | None:
+    payload = steps_of(seat, journal).find(OUTCOME)
     return _read(payload) if payload else None
 
 
 def _failures(seat: Seat, journal: Record) -> list[Any]:
-    steps = _steps(seat, journal)
+    steps = steps_of(seat, journal)
     found: list[Any] = []
     while payload := steps.find(f"{FAILURE}-{len(found) + 1}"):
         found.append(payload)

@@ -1,8 +1,9 @@
 """The desk's floor: what has been said so far, with each figure checked."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from glassdesk.agents.figures.answers import evidence_from_answer
 from glassdesk.agents.figures.check import Figure, FigureChecker
@@ -56,6 +57,13 @@ class Floor:
     @property
     def evidence(self) -> list[Evidence]:
         return [*self.dossier.evidence, *self._from_tools]
+
+    def fork(self, request: AnalysisRequest) -> Self:
+        """A floor that has heard all this, and goes on by itself."""
+        fork = copy(self)
+        fork.request, fork.statements = request, list(self.statements)
+        fork._from_tools, fork._levels = list(self._from_tools), list(self._levels)
+        return fork
 
     def latest(self, role: str) -> Statement | None:
         return next((s for s in reversed(self.statements) if s.seat.role == role), None)

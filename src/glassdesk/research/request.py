@@ -1,18 +1,19 @@
 """What an analysis was asked to do. It is stored with the run, so that a resume does the same."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from glassdesk.agents.choice import RULES
+from glassdesk.agents.choice import HOST, RULES
 from glassdesk.research import roster
 from glassdesk.research.roster import ROLE_NAMES
 
 MAX_QUERY_LENGTH = 2000
 MAX_ROUNDS = 10
+MAX_SAMPLES = 20
 
 
 class Seat(NamedTuple):
@@ -38,6 +39,8 @@ class Options:
     max_cost: float | None = None
     mcp_config: Path | None = None
     propose: bool = False
+    samples: int | None = None
+    sample_models: Sequence[str] = ()
 
 
 class AnalysisRequest(BaseModel):
@@ -59,10 +62,32 @@ class AnalysisRequest(BaseModel):
     max_steps: int = 30
     mcp_config: str | None = None
     propose: bool = False
+    samples: int = 1
+    sample_models: tuple[str, ...] = ()  # the samples take them in turn, for all but the analysts
+    sees_account: bool = True  # false for a caller who may not learn of it
+    by_agent: bool = False  # started with a tool, so that tools may read and cancel it
     notes: tuple[str, ...] = ()  # about the settings, for the reader of the result
+
+    @property
+    def is_hosted(self) -> bool:
+        return self.model == HOST
 
     def model_of(self, role: str) -> str:
         return self.role_models.get(role, self.model)
+
+    def of_sample(self, number: int) -> Self:
+        """As that sample plays it. The first is 0."""
+        if not self.sample_models:
+            return self
+        model = self.sample_models[number % len(self.sample_models)]
+        own = {name: model for name in self.roles if name not in roster.ANALYSTS}
+        return self.model_copy(update={"role_models": self.role_models | own})
+
+    def models(self, among: Collection[str] = ROLE_NAMES) -> list[str]:
+        """Every model that plays one of these roles, in any sample."""
+        samples = map(self.of_sample, range(self.samples))
+        used = (one.model_of(name) for one in samples for name in self.roles if name in among)
+        return list(dict.fromkeys(used))
 
     def waves(self) -> list[list[Seat]]:
         """The order of play. Seats in one wave speak at once and do not hear each other."""

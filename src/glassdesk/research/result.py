@@ -9,13 +9,24 @@ from glassdesk.agents.usage import usage_of
 from glassdesk.core.envelope import jsonable
 from glassdesk.research import roster
 from glassdesk.research.floor import Floor, Statement
+from glassdesk.research.verdicts import Tally
 from glassdesk.store.journal import Journal
 
 WARNING, PROPOSAL = "warning", "proposal"
 Analysis = dict[str, Any]
 
 
-def assemble(floor: Floor, journal: Journal, status: str, error: object = None) -> Analysis:
+def assemble(
+    floors: Sequence[Floor],
+    journal: Journal,
+    status: str,
+    error: object = None,
+    sample: int | None = None,
+) -> Analysis:
+    """`floors` has one for each sample. The debate is that of `sample`, or of the typical one."""
+    tally = Tally(floors, ended=status == "completed")
+    shown = tally.shown if sample is None else sample - 1
+    floor = floors[shown]
     request, dossier = floor.request, floor.dossier
     spoken = {statement.seat for statement in floor.statements}
     pending = list(dict.fromkeys(seat.role for seat in request.seats() if seat not in spoken))
@@ -33,10 +44,12 @@ def assemble(floor: Floor, journal: Journal, status: str, error: object = None) 
             "instrument": dossier.instrument,
             "as_of": dossier.as_of,
             "model": request.model,
-            "rule_based": all(request.model_of(name) == RULES for name in request.roles),
+            "rule_based": request.models() == [RULES],
+            "played_by_one_model": request.is_hosted,
             "lang": request.lang,
             "horizon": request.horizon,
-            "decision": decision_of(floor),
+            "decision": tally.decision(),
+            "samples": tally.report(shown) if len(floors) > 1 else None,
             PROPOSAL: proposal_in(journal),
             "investment_plan": floor.output_of(roster.RESEARCH_MANAGER),
             "trade_plan": floor.output_of(roster.TRADER),
@@ -72,7 +85,7 @@ def proposal_in(journal: Journal) -> dict[str, Any] | None:
 
 
 def summary_of(analysis: Analysis) -> dict[str, Any]:
-    decision = analysis["decision"]
+    decision, samples = analysis["decision"], analysis["samples"]
     return {
         "symbol": analysis["instrument"]["symbol"],
         "as_of": analysis["as_of"],
@@ -80,32 +93,9 @@ def summary_of(analysis: Analysis) -> dict[str, Any]:
         "action": decision["action"],
         "confidence": decision["confidence"],
         "cost_usd": analysis["usage"]["cost_usd"],
+        **({"samples": samples["text"]} if samples else {}),
+        **({"played_by_one_model": True} if analysis["played_by_one_model"] else {}),
     }
-
-
-def decision_of(floor: Floor) -> dict[str, Any]:
-    request, say = floor.request, floor.say
-    blank: dict[str, Any] = {
-        **dict.fromkeys(("status", "action", "confidence", "summary")),
-        "horizon": request.horizon,
-        "horizon_days": request.horizon_days,
-        **dict.fromkeys(("size", "entry", "stop", "target")),
-        **{name: [] for name in ("reasons", "risks", "conditions")},
-    }
-    manager = floor.latest(roster.RISK_MANAGER)
-    verdict = floor.output_of(roster.RISK_MANAGER)
-    if verdict and verdict["action"] != "abstain":
-        return blank | verdict | {"status": "decided"}
-    if verdict:
-        status, summary = "abstained", verdict["summary"]
-    elif floor.dossier.no_price_reason:
-        reason = say.reason(floor.dossier.no_price_reason)
-        status, summary = "abstained", say("notice.no_price", reason=reason)
-    elif roster.RISK_MANAGER not in request.roles:
-        status, summary = "abstained", say("notice.manager_off")
-    else:
-        status, summary = "failed", manager.said.error if manager else say("notice.unfinished")
-    return blank | {"status": status, "summary": summary}
 
 
 def _report(statements: Sequence[Statement], floor: Floor, journal: Journal) -> dict[str, Any]:

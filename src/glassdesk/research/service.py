@@ -2,65 +2,47 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from glassdesk.agents.choice import RULES, ModelChoice
-from glassdesk.agents.outside import ServerConfig, load_mcp_config
+from glassdesk.agents.outside import load_mcp_config
 from glassdesk.agents.turns import BudgetSpent
-from glassdesk.core.clock import Clock, utc_now
+from glassdesk.core.clock import Clock
 from glassdesk.core.envelope import failure, jsonable
-from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError
+from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.instruments import Instrument
-from glassdesk.core.markets import Market
 from glassdesk.core.threads import in_thread
-from glassdesk.market.calendars import calendar_of
-from glassdesk.market.resolve import resolution
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
-from glassdesk.research.account import proposal_for, with_account
-from glassdesk.research.cast import Cast
-from glassdesk.research.desk import Desk, Progress, recall, seat_states
-from glassdesk.research.dossier import Dossier, gather
+from glassdesk.research.account import proposal_for
 from glassdesk.research.floor import Floor
+from glassdesk.research.gathering import Gatherer
+from glassdesk.research.hosting import hear_host
+from glassdesk.research.meeting import Players, Watcher, hold_meeting
+from glassdesk.research.record.calls import call_terms
 from glassdesk.research.request import AnalysisRequest
-from glassdesk.research.result import (
-    PROPOSAL,
-    Analysis,
-    assemble,
-    decision_of,
-    proposal_in,
-    summary_of,
-)
-from glassdesk.research.rules.scorecard import with_scores
-from glassdesk.research.stored import KIND, floor_of, has_evidence, request_of, warn
-from glassdesk.research.wording.phrases import WRITTEN_LANGUAGES
+from glassdesk.research.result import PROPOSAL, Analysis, assemble, proposal_in, summary_of
+from glassdesk.research.sampling import recall_samples, states_of
+from glassdesk.research.stored import KIND, floor_of, has_evidence, request_of
+from glassdesk.research.verdicts import Tally
 from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
 from glassdesk.store.runs import Run, Runs, Status
-from glassdesk.tools.definition import ToolContext
 from glassdesk.trading.desk import OrderDesk
 
+__all__ = ["NO_CAP", "Research", "Watcher"]
+
 NO_CAP = math.inf
-# Outside servers describe today, so a live run that is resumed later than this goes without.
-OUTSIDE_SERVERS_EXPIRE = timedelta(hours=1)
 _ENDINGS: dict[type, Status] = {
     BudgetSpent: "stopped",
     Interrupted: "stopped",
     Cancelled: "cancelled",
 }
-
-
-class Watcher:
-    """Is told how a run goes. This one ignores it."""
-
-    def started(self, run_id: str, request: AnalysisRequest, dossier: Dossier) -> None: ...
-
-    def progressed(self, progress: Progress) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -74,26 +56,32 @@ class Research:
     def runs(self) -> Runs:
         return Runs(self.store)
 
+    @property
+    def _gatherer(self) -> Gatherer:
+        return Gatherer(self.store, self.view_at, self.desk_at)
+
     async def analyze(self, request: AnalysisRequest, watcher: Watcher | None = None) -> Analysis:
         """A run that has started always returns, with its status and error in the analysis."""
-        models, servers = self._models(request), self._servers(request)
-        request, instrument = await in_thread(partial(self._resolve, request))
+        players, gatherer = self._players(request), self._gatherer
+        request, instrument = await in_thread(partial(gatherer.resolve, request))
         dossier = await in_thread(
-            partial(self._gather, request, instrument, may_use_outside=bool(servers))
+            partial(gatherer.gather, request, instrument, may_use_outside=bool(players.servers))
         )
         inputs = {"request": request, "dossier": dossier, "prompts": roster.prompt_version()}
         summary = _summary(request, dossier.instrument, dossier.as_of)
         with self.runs.start(KIND, dossier.instrument.label, inputs, summary) as run_id:
-            return await self._play(self.runs.get(run_id), models, servers, watcher or Watcher())
+            return await self._play(self.runs.get(run_id), players, watcher or Watcher())
 
-    def enqueue(self, request: AnalysisRequest) -> str:
-        """Stores a queued run. Its evidence, and a live clock, are read when it is played."""
-        self._models(request)
-        self._servers(request)
-        request, instrument = self._resolve(request)
+    def enqueue(self, request: AnalysisRequest, run_id: str | None = None) -> str:
+        """Stores a run to be played later. Its evidence, and a live clock, are read then."""
+        self._players(request)
+        request, instrument = self._gatherer.resolve(request)
         inputs = {"request": request, "instrument": instrument}
         summary = _summary(request, instrument, Clock.parse(request.as_of).now(instrument.market))
-        return self.runs.create(KIND, instrument.label, inputs, summary)
+        status: Status = "waiting" if request.is_hosted else "queued"
+        return self.runs.create(
+            KIND, instrument.label, inputs, summary, status=status, run_id=run_id
+        )
 
     async def resume(
         self, run_id: str, max_cost: float | None = None, watcher: Watcher | None = None
@@ -104,8 +92,12 @@ class Research:
             if run.status == "completed":
                 return dict(run.result)
             request = request_of(run)
+            if request.is_hosted:
+                self.runs.update(run_id, status="waiting", result=None)
+                await self._hear_host(self.runs.get(run_id))
+                return self.read(run_id)
             try:
-                models, servers = self._models(request), self._servers(request)
+                players = self._players(request)
             except GlassdeskError as error:
                 if run.status != "queued":
                     raise
@@ -117,14 +109,28 @@ class Research:
                 request = _with_cap(request, max_cost)
             inputs = run.inputs | {"request": request}
             self.runs.update(run_id, status="running", result=None, inputs=inputs)
-            return await self._play(self.runs.get(run_id), models, servers, watcher or Watcher())
+            return await self._play(self.runs.get(run_id), players, watcher or Watcher())
+
+    async def advance(self, run_id: str) -> None:
+        """Takes a run that waits for a client as far as its reports allow. It revives no other."""
+        with self.runs.hold(run_id):
+            if (run := self.runs.get(run_id)).status == "waiting":
+                await self._hear_host(run)
+
+    def set_cap(self, run_id: str, max_cost: float) -> None:
+        """For a run that is to be queued again, and whose worker is told nothing but its id."""
+        with self.runs.hold(run_id):
+            run = self.runs.get(run_id)
+            if run.status != "completed":
+                inputs = run.inputs | {"request": _with_cap(request_of(run), max_cost)}
+                self.runs.update(run_id, inputs=inputs, result=None)
 
     def progress(self, run_id: str) -> dict[str, Any]:
         """Each seat's state in speaking order. It comes from the store, so any process may ask."""
         run = self.runs.get(run_id)
         request, journal = request_of(run), Journal(self.store, run.run_id, replaying=True)
-        playing = run.status == "running" and has_evidence(run)
-        states = seat_states(request, journal, playing=playing)
+        playing = run.status in ("running", "waiting") and has_evidence(run)
+        states = states_of(request, journal, playing=playing)
         seats = [{**seat._asdict(), "state": state} for seat, state in states.items()]
         return {"status": run.status, "seats": seats}
 
@@ -141,13 +147,17 @@ class Research:
         self.runs.update(run.run_id, result=run.result | {PROPOSAL: proposal_in(journal)})
         return proposal
 
-    def read(self, run_id: str) -> Analysis:
-        """The stored result, or as much of one as the journal holds so far."""
+    def read(self, run_id: str, sample: int | None = None) -> Analysis:
+        """The stored result, or as much of one as the journal holds so far.
+
+        With `sample`, counted from 1, the debate in it is that sample's.
+        """
         run = self.runs.get(run_id)
-        if run.kind == KIND and run.result:
-            over = {"error": None} if run.status == "queued" else {}  # it is to be tried again
-            return dict(run.result) | {"status": run.status} | over
-        return self._rebuild(run)
+        if run.kind == KIND and "run_id" in (run.result or {}) and sample is None:
+            analysis = dict(run.result) | {"status": run.status}
+        else:  # a worker that gives up stores the error alone
+            analysis = self._rebuild(run, sample)
+        return analysis | ({"error": None} if run.status in ("queued", "running") else {})
 
     def replay(self, run_id: str) -> Analysis:
         """Works the result out again from the journal, with no model and no network."""
@@ -159,31 +169,30 @@ class Research:
             )
         return self._rebuild(run)
 
-    def _rebuild(self, run: Run) -> Analysis:
+    def _rebuild(self, run: Run, sample: int | None = None) -> Analysis:
         floor, journal = floor_of(run), Journal(self.store, run.run_id, replaying=True)
-        recall(floor, journal)
-        return assemble(floor, journal, run.status, (run.result or {}).get("error"))
+        if sample is not None and not 1 <= sample <= (count := floor.request.samples):
+            raise InvalidRequest(f"Run {run.run_id} has no sample {sample}: it has {count}.")
+        error = (run.result or {}).get("error")
+        return assemble(recall_samples(floor, journal), journal, run.status, error, sample)
 
-    def _models(self, request: AnalysisRequest) -> dict[str, ModelChoice]:
-        models = {name: self.choose_model(request.model_of(name)) for name in request.roles}
-        for model in set(models.values()):
+    def _players(self, request: AnalysisRequest) -> Players:
+        if request.is_hosted:
+            return Players({})
+        models = {label: self.choose_model(label) for label in request.models()}
+        for model in models.values():
             model.check()
-        return models
-
-    def _servers(self, request: AnalysisRequest) -> Sequence[ServerConfig]:
-        callers = set(request.roles) & set(request.roles_with_tools)
-        wanted = any(request.model_of(name) != RULES for name in callers)
-        return load_mcp_config(request.mcp_config) if wanted and request.mcp_config else ()
-
-    def _resolve(self, request: AnalysisRequest) -> tuple[AnalysisRequest, Instrument]:
-        instrument, doubts = resolution(self.view_at(Clock.parse(request.as_of)), request.query)
-        request = request.model_copy(update={"notes": (*request.notes, *doubts)})
-        return _live_unless_past(request, instrument.market), instrument
+        callers = request.models(among=request.roles_with_tools)
+        if request.mcp_config and any(label != RULES for label in callers):
+            return Players(models, load_mcp_config(request.mcp_config))
+        return Players(models)
 
     async def _with_evidence(self, run: Run, *, may_use_outside: bool) -> Run:
+        if has_evidence(run):
+            return run
         floor = floor_of(run)
         request, instrument = floor.request, floor.dossier.instrument
-        work = partial(self._gather, request, instrument, may_use_outside=may_use_outside)
+        work = partial(self._gatherer.gather, request, instrument, may_use_outside=may_use_outside)
         gathering = asyncio.create_task(in_thread(work))
         await until_cancelled(self.runs, run.run_id, gathering)
         dossier = gathering.result()
@@ -195,74 +204,34 @@ class Research:
         )
         return self.runs.get(run.run_id)
 
-    def _gather(
-        self, request: AnalysisRequest, instrument: Instrument, *, may_use_outside: bool
-    ) -> Dossier:
-        view = self.view_at(Clock.parse(request.as_of))
-        if view.clock.pinned:
-            view = view.fixed(instrument.market)
-        dossier = gather(view, instrument)
-        if not dossier.has_company_data and (view.clock.pinned or not may_use_outside):
-            raise MarketDataError(
-                f"There is nothing to research {instrument.label} with. {dossier.no_price_reason}",
-                {"instrument": instrument},
-            )
-        if RULES in map(request.model_of, request.roles):
-            dossier = with_scores(dossier, request.horizon_days, request.roles)
-        if set(request.roles) & set(roster.SEE_THE_ACCOUNT):
-            dossier = with_account(dossier, partial(self.desk_at, view))
-        return dossier
-
-    async def _play(
-        self,
-        run: Run,
-        models: dict[str, ModelChoice],
-        servers: Sequence[ServerConfig],
-        watcher: Watcher,
-    ) -> Analysis:
+    async def _play(self, run: Run, players: Players, watcher: Watcher) -> Analysis:
         try:
-            if not has_evidence(run):
-                run = await self._with_evidence(run, may_use_outside=bool(servers))
+            run = await self._with_evidence(run, may_use_outside=bool(players.servers))
             floor, journal = floor_of(run), Journal(self.store, run.run_id)
-            work = self._hold_meeting(floor, journal, models, servers, watcher)
-            await until_cancelled(self.runs, run.run_id, asyncio.create_task(work))
+            view = self.view_at(Clock(floor.dossier.as_of))
+            meeting = asyncio.create_task(hold_meeting(floor, journal, players, view, watcher))
+            await until_cancelled(self.runs, run.run_id, meeting)
         except asyncio.CancelledError:
             self._end_early(run, Interrupted("The run was interrupted."))
             raise
         except GlassdeskError as error:
             return self._end_early(run, error)
-        proposed = {}
+        floors, proposed = meeting.result(), {}
         if floor.request.propose:
-            propose = partial(self._propose, floor, decision_of(floor), journal)
-            proposed[PROPOSAL] = await in_thread(propose)
-        return self._store_result(assemble(floor, journal, "completed")) | proposed
+            decision = Tally(floors, ended=True).decision()
+            proposed[PROPOSAL] = await in_thread(partial(self._propose, floor, decision, journal))
+        return self._store_result(run, assemble(floors, journal, "completed")) | proposed
 
-    async def _hold_meeting(
-        self,
-        floor: Floor,
-        journal: Journal,
-        models: dict[str, ModelChoice],
-        servers: Sequence[ServerConfig],
-        watcher: Watcher,
-    ) -> None:
-        request, as_of = floor.request, floor.dossier.as_of
-        watcher.started(journal.run_id, request, floor.dossier)
-        for note in (*request.notes, *floor.dossier.warnings):
-            warn(journal, note)
-        if unlisted := calendar_of(floor.dossier.instrument.market).warning(as_of.date()):
-            warn(journal, unlisted)
-        if servers and (request.as_of or utc_now() - as_of > OUTSIDE_SERVERS_EXPIRE):
-            warn(journal, "Outside MCP servers are off: they describe today, not the run's date.")
-            servers = ()
-        if request.lang not in WRITTEN_LANGUAGES and RULES in map(request.model_of, request.roles):
-            warn(journal, "The rules write English and Chinese only, so they wrote English.")
-        context = ToolContext(self.view_at(Clock(as_of)))
-        async with Cast(request, models, context, servers) as cast:
-            try:
-                await Desk(floor, journal, cast.speak, watcher.progressed).run()
-            finally:
-                for problem in cast.outside_problems:
-                    warn(journal, problem)
+    async def _hear_host(self, run: Run) -> None:
+        """The run stays `waiting` meanwhile, so a server that is ended here leaves no trace."""
+        try:
+            run = await self._with_evidence(run, may_use_outside=False)
+        except GlassdeskError as error:
+            self._end_early(run, error)
+            return
+        floor, journal = floor_of(run), Journal(self.store, run.run_id)
+        if await hear_host(floor, journal):
+            self._store_result(run, assemble([floor], journal, "completed"))
 
     def _propose(self, floor: Floor, decision: dict[str, Any], journal: Journal) -> dict[str, Any]:
         """The token goes to this caller alone: the journal and the stored result hold none."""
@@ -278,28 +247,23 @@ class Research:
         return proposal
 
     def _end_early(self, run: Run, error: GlassdeskError) -> Analysis:
-        floor, journal = floor_of(run), Journal(self.store, run.run_id)
-        recall(floor, journal)  # it may have stopped within a wave, whose finished turns count too
+        journal = Journal(self.store, run.run_id)
+        # It may have stopped within a wave, whose finished turns count too.
+        floors = recall_samples(floor_of(run), journal)
         status = _ENDINGS.get(type(error), "failed")
-        return self._store_result(assemble(floor, journal, status, failure(error)["error"]))
+        return self._store_result(run, assemble(floors, journal, status, failure(error)["error"]))
 
-    def _store_result(self, analysis: Analysis) -> Analysis:
+    def _store_result(self, run: Run, analysis: Analysis) -> Analysis:
         status, summary = analysis["status"], summary_of(analysis)
-        self.runs.update(analysis["run_id"], status=status, result=analysis, summary=summary)
+        if status in ("completed", "failed"):
+            summary |= call_terms(run.inputs, analysis)
+        self.runs.update(run.run_id, status=status, result=analysis, summary=summary)
         return analysis
 
 
 def _summary(request: AnalysisRequest, instrument: Instrument, as_of: datetime) -> dict[str, Any]:
-    return {"symbol": instrument.symbol, "as_of": as_of, "model": request.model}
-
-
-def _live_unless_past(request: AnalysisRequest, market: Market) -> AnalysisRequest:
-    """A pin that real time has not reached would only hide what the run is about to fetch."""
-    real = utc_now()
-    if request.as_of is None or Clock.parse(request.as_of).now(market) < real:
-        return request
-    note = f"{request.as_of} has not passed yet, so the run is as of the present."
-    return request.model_copy(update={"as_of": None, "notes": (*request.notes, note)})
+    summary = {"symbol": instrument.symbol, "as_of": as_of, "model": request.model}
+    return summary | ({"played_by_one_model": True} if request.is_hosted else {})
 
 
 def _with_cap(request: AnalysisRequest, max_cost: float) -> AnalysisRequest:

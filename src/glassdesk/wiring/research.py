@@ -1,9 +1,10 @@
 """An analysis's request, from a person's options and the settings."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
-from glassdesk.agents.choice import choose_model
+from glassdesk.agents.choice import RULES, choose_model
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import UsageError
 from glassdesk.core.text import printable
@@ -14,8 +15,14 @@ from glassdesk.research.options import (
     parse_language,
     parse_roles,
 )
-from glassdesk.research.request import MAX_QUERY_LENGTH, MAX_ROUNDS, AnalysisRequest, Options
-from glassdesk.research.roster import ANALYSTS, ROLE_NAMES
+from glassdesk.research.request import (
+    MAX_QUERY_LENGTH,
+    MAX_ROUNDS,
+    MAX_SAMPLES,
+    AnalysisRequest,
+    Options,
+)
+from glassdesk.research.roster import ANALYSTS, RISK_MANAGER, ROLE_NAMES
 from glassdesk.settings import Settings
 
 MCP_CONFIG = "mcp_config.json"
@@ -53,12 +60,49 @@ def analysis_request(
     )
     if not request.seats():
         raise UsageError("With these roles and rounds nobody speaks. Add a role or a round.")
-    return request
+    return _with_samples(request, options, settings)
 
 
 def check_max_cost(max_cost: float | None) -> None:
     if max_cost is not None and not (math.isfinite(max_cost) and max_cost >= 0):
         raise UsageError("--max-cost takes an amount in US dollars, such as 0.50.")
+
+
+def _with_samples(
+    request: AnalysisRequest, options: Options, settings: Settings
+) -> AnalysisRequest:
+    names = options.sample_models
+    count = max(len(names), 1) if options.samples is None else options.samples
+    if not 1 <= count <= MAX_SAMPLES:
+        raise UsageError(f"An analysis takes 1 to {MAX_SAMPLES} samples, not {count}.")
+    if names and not 2 <= count >= len(names):
+        raise UsageError("Ask for at least two samples, and at least one for each sample model.")
+    if count == 1:
+        return request
+    if RISK_MANAGER not in request.roles:
+        raise UsageError("Samples compare verdicts, and only risk_manager gives one. Add it.")
+    if not all(name.strip() for name in names):
+        raise UsageError("A sample model's name is empty. Write them like gpt-5,ollama:qwen3.")
+    if names and any(set(parse_roles([typed])) - set(ANALYSTS) for typed in options.role_models):
+        raise UsageError(
+            "The sample models play every role after the analysts, so only an analyst can be "
+            "given another model."
+        )
+    labels = tuple(choose_model(name, settings.text).label for name in names)
+    request = request.model_copy(update={"samples": count, "sample_models": labels})
+    notes = (*request.notes, *_doubts_about_samples(request, settings))
+    return request.model_copy(update={"notes": notes})
+
+
+def _doubts_about_samples(request: AnalysisRequest, settings: Settings) -> Iterator[str]:
+    judges = [request.of_sample(n).model_of(RISK_MANAGER) for n in range(request.samples)]
+    if judges.count(RULES) > 1:
+        yield "The rules always give the same verdict, so their samples show no stability."
+    if any(
+        judges.count(label) > 1 and choose_model(label, settings.text).temperature == 0
+        for label in judges
+    ):
+        yield "MODEL_TEMPERATURE is 0, so one model's samples will tend to repeat each other."
 
 
 def _role_models(options: Options, settings: Settings) -> dict[str, str]:

@@ -70,7 +70,7 @@ def call_terms(
 
 
 def models_of(request: AnalysisRequest) -> list[str]:
-    return sorted({request.model_of(name) for name in request.roles})
+    return sorted(request.models())
 
 
 def question_of(request: AnalysisRequest, symbol: str) -> str | None:

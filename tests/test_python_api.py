@@ -36,10 +36,10 @@ def test_facts_and_bars_equal_the_commands(apple):
 
 def test_a_backtest_takes_a_file_or_its_text(apple):
     desk = Desk()
-    result = fits(glassdesk.Backtest, desk.backtest(TREND, "Apple", start="2024-01-02", end=THEN))
+    result = fits(glassdesk.Backtest, desk.backtest(TREND, "Apple", start="2024-01-02", as_of=THEN))
     assert result["total_trades"] > 0
     text = TREND.read_text("utf-8")
-    assert desk.backtest(text, "AAPL", start=date(2024, 1, 2), end=THEN) == result
+    assert desk.backtest(text, "AAPL", start=date(2024, 1, 2), as_of=THEN) == result
     assert not Path("outputs").exists()
 
 

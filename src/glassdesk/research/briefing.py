@@ -1,10 +1,10 @@
 """Builds a role's prompt. What roles share comes first, byte for byte, and the brief last."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from glassdesk.agents.quoting import quoted, without_tags
 from glassdesk.agents.turns import Section
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.formatting import format_value
@@ -14,7 +14,6 @@ from glassdesk.research.options import LANGUAGES
 from glassdesk.research.request import Seat
 from glassdesk.research.roster import role
 
-_QUOTE_TAG = re.compile(r"<(?=\s*/?\s*(evidence|report|speech|plan|question)\b)", re.IGNORECASE)
 _TAGS = {"report": "report", "speech": "speech"}
 
 
@@ -27,14 +26,14 @@ def _assignment(floor: Floor) -> str:
     request, instrument = floor.request, floor.dossier.instrument
     lines = [
         "# Assignment",
-        f"Company: {_inert(instrument.label)}",
+        f"Company: {without_tags(instrument.label)}",
         f"Now: {floor.dossier.as_of:%A %Y-%m-%d %H:%M}, at the exchange",
         f"Horizon: {request.horizon} ({request.horizon_days} days)",
         f"Language: write in {LANGUAGES[request.lang]}",
     ]
     if instrument.fictional:
         lines.append("This company and its market are fictional, made for a demonstration.")
-    return "\n".join([*lines, _quoted("question", request.query)])
+    return "\n".join([*lines, quoted("question", request.query)])
 
 
 def _for_analyst(seat: Seat, floor: Floor) -> Iterator[Section]:
@@ -93,7 +92,7 @@ def _statement(statement: Statement) -> str:
         text = f"{said.full_text}\n\nUnverified figures: {'; '.join(statement.unverified[:30])}"
     else:
         text = said.full_text
-    return _quoted(_TAGS.get(this.output, "plan"), text, attributes)
+    return quoted(_TAGS.get(this.output, "plan"), text, attributes)
 
 
 def _evidence(items: Iterable[Evidence], floor: Floor, *, detailed: bool) -> str:
@@ -108,7 +107,7 @@ def _evidence(items: Iterable[Evidence], floor: Floor, *, detailed: bool) -> str
     missing = (item for item in items if item.value is None)
     for reason, group in groupby(missing, lambda item: item.reason):
         lines.append(f"Missing: {', '.join(item.name for item in group)}. {reason}")
-    return _quoted("evidence", "\n".join(lines))
+    return quoted("evidence", "\n".join(lines))
 
 
 def _origin(item: Evidence) -> str:
@@ -125,12 +124,3 @@ def _line(item: Evidence, lang: str, *, detailed: bool) -> str:
     if detailed and item.name == "news.headline":
         return f"{line} ({(item.source or '').partition(', via ')[0]})"
     return f"{line} ({item.note})" if detailed and item.note else line
-
-
-def _quoted(tag: str, text: str, attributes: str = "") -> str:
-    return f"<{tag}{attributes}>\n{_inert(text)}\n</{tag}>"
-
-
-def _inert(text: str) -> str:
-    """Quoted text cannot close its own quotation or open another."""
-    return _QUOTE_TAG.sub("&lt;", text)

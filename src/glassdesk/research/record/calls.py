@@ -55,8 +55,10 @@ def call_terms(
     inputs: Mapping[str, Any], analysis: Mapping[str, Any], made_at: datetime | None = None
 ) -> dict[str, Any]:
     """What the record adds to the summary of a run that has ended."""
-    request, decision = AnalysisRequest.model_validate(inputs["request"]), analysis["decision"]
-    status = decision["status"] if analysis["status"] == "completed" else "failed"
+    request = AnalysisRequest.model_validate(inputs["request"])
+    # A worker that gives a run up stores only the error.
+    status = analysis["decision"]["status"] if analysis.get("status") == "completed" else "failed"
+    symbol = inputs.get("dossier", inputs)["instrument"]["symbol"]
     terms = {
         "status": status,
         "horizon_days": request.horizon_days,
@@ -64,7 +66,7 @@ def call_terms(
         "hindsight": request.as_of is not None,
         "models": models_of(request),
         "prompts": inputs.get("prompts"),
-        "question": question_of(request, analysis["instrument"]["symbol"]),
+        "question": question_of(request, symbol),
     }
     return {TERMS: jsonable(terms)}
 

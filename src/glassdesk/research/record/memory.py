@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from glassdesk.agents.choice import RULES
+from glassdesk.agents.choice import HOST, RULES
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import RATIO, TEXT
 from glassdesk.market.view import MarketView
@@ -23,7 +23,8 @@ def with_earlier_calls(
     dossier: Dossier, request: AnalysisRequest, store: Store, view: MarketView
 ) -> Dossier:
     """`view` is the run's own. No call's words are passed on, only its terms and its outcome."""
-    if not set(request.roles) & set(roster.SEE_THE_RECORD):
+    # A caller who may not learn of the account may not learn what else was researched either.
+    if not (request.sees_account and set(request.roles) & set(roster.SEE_THE_RECORD)):
         return dossier
     calls = read_calls(store, dossier.instrument.symbol)
     known = (call for call in calls if call.action and _is_known(call, dossier, request))
@@ -48,7 +49,8 @@ def _is_known(call: Call, dossier: Dossier, request: AnalysisRequest) -> bool:
     if call.made_at <= dossier.as_of or call.models == (RULES,):
         return True
     same_question = call.question in (None, question_of(request, call.symbol))
-    return same_question and set(call.models) <= {RULES, *models_of(request)}
+    at_hand = {RULES, *models_of(request)} - {HOST}  # any client's model goes by that name
+    return same_question and set(call.models) <= at_hand
 
 
 def _items(call: Call, outcome: Outcome) -> Iterator[Evidence]:

@@ -1,0 +1,245 @@
+"""`glassdesk watch`: the watchlist, its checks and their digests."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from glassdesk.cli.output import AsJson, AsOf, answer, console, open_app, table
+from glassdesk.core.errors import GlassdeskError, UsageError
+from glassdesk.core.formatting import format_value
+from glassdesk.core.text import printable
+from glassdesk.market.files.reading import DecimalMark
+
+commands = typer.Typer(
+    no_args_is_help=True, help="Watch companies, and hear when a verdict no longer holds."
+)
+Companies = Annotated[list[str], typer.Argument(help="Symbols, or names in quotes.")]
+CheckId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest check.")]
+Language = Annotated[str | None, typer.Option(help="en or zh. Default: WATCH_LANG, or en.")]
+_STYLES = {"gaps": "bold yellow", "reruns": "bold yellow"}
+
+
+@commands.command()
+def add(companies: Companies, as_json: AsJson = False) -> None:
+    """Put companies on the watchlist.
+
+    Example: glassdesk watch add AAPL "Microsoft" 600036.SH
+    """
+    answer(as_json, lambda: open_app().watch.add(companies), _show_changes)
+
+
+@commands.command()
+def remove(companies: Companies, as_json: AsJson = False) -> None:
+    """Take companies off the watchlist. Their analyses stay."""
+    answer(as_json, lambda: open_app().watch.remove(companies), _show_changes)
+
+
+@commands.command("list")
+def list_companies(as_of: AsOf = None, as_json: AsJson = False) -> None:
+    """The watched companies, each with its latest verdict and what would overturn it."""
+    answer(as_json, lambda: open_app().watch.list(as_of), _show_list)
+
+
+@commands.command("import")
+def import_holdings(
+    file: Annotated[Path | None, typer.Argument(help="A CSV or xlsx file of positions.")] = None,
+    broker: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read that broker's account.")
+    ] = None,
+    paper: Annotated[bool, typer.Option("--paper", help="Read the paper account.")] = False,
+    account: Annotated[
+        str, typer.Option(metavar="NAME", help="A name for the file's account, to keep several.")
+    ] = "file",
+    decimal: Annotated[DecimalMark | None, typer.Option(help="The file's decimal mark.")] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Stop watching what was imported and is now sold.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Watch what you hold.
+
+    \b
+    Examples:
+      glassdesk watch import positions.csv
+      glassdesk watch import --broker alpaca --prune
+    """
+
+    def work() -> object:
+        if [bool(file), bool(broker), paper].count(True) != 1:
+            raise UsageError("Give one of a file, --broker NAME and --paper.")
+        watch = open_app().watch
+        if file:
+            return watch.import_file(file, account=account, decimal=decimal, prune=prune)
+        return watch.import_account(broker or "paper", prune=prune)
+
+    answer(as_json, work, _show_import)
+
+
+@commands.command()
+def check(
+    as_of: AsOf = None,
+    max_cost: Annotated[
+        float | None,
+        typer.Option(metavar="USD", help="For all analyses together. Default: 1."),
+    ] = None,
+    max_reruns: Annotated[
+        int | None, typer.Option(metavar="N", help="Analyses at most; 0 for none. Default: 5.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="Default: each verdict's own.")] = None,
+    lang: Language = None,
+    no_send: Annotated[bool, typer.Option("--no-send", help="Use no webhook or email.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Test each verdict in code, look for filings, and analyze again only where something changed.
+
+    Example: glassdesk watch check --as-of 2025-04-03 --max-cost 0.50
+    """
+
+    def work() -> object:
+        import asyncio
+
+        from glassdesk.watch.request import CheckOptions
+
+        options = CheckOptions(as_of, model, lang, max_cost, max_reruns, not no_send)
+        try:
+            result = asyncio.run(open_app().watch.check(options))
+        except KeyboardInterrupt:
+            message = "Interrupted. Finished work is kept, and the next check goes on."
+            raise GlassdeskError(message, code="interrupted") from None
+        if error := result["error"]:
+            message = f"{error['message']} Finished work is kept, and the next check goes on."
+            raise GlassdeskError(message, result, code=error["code"])
+        return result
+
+    answer(as_json, work, show_check)
+
+
+@commands.command()
+def digest(run_id: CheckId = None, lang: Language = None, as_json: AsJson = False) -> None:
+    """Show a check's digest again."""
+
+    def work() -> object:
+        from glassdesk.research.options import parse_language
+
+        return open_app().watch.digest(run_id, lang and parse_language(lang, ""))
+
+    answer(as_json, work, show_check)
+
+
+@commands.command()
+def send(run_id: CheckId = None, as_json: AsJson = False) -> None:
+    """Send a digest by webhook and email, wherever it has not surely arrived."""
+
+    def work() -> object:
+        result = open_app().watch.send(run_id)
+        if errors := [each["error"] for each in result["deliveries"] if each["error"]]:
+            raise GlassdeskError(" ".join(errors), result, code="not_delivered")
+        return result
+
+    answer(as_json, work, _show_deliveries)
+
+
+@commands.command()
+def schedule(
+    market: Annotated[str | None, typer.Option(help="us, cn, hk or crypto. Default: us.")] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="HH:MM", help="At the exchange. Default: an hour after the close."),
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="End that market's schedule, or all.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check on each of a market's trading days, while `serve` or `worker` runs.
+
+    Example: glassdesk watch schedule --market cn --at 16:30
+    """
+
+    def work() -> object:
+        watch = open_app().watch
+        return watch.unschedule(market) if off else watch.schedule(market or "us", at)
+
+    answer(as_json, work, _show_schedules)
+
+
+def show_check(result: dict[str, Any]) -> None:
+    out = console()
+    if "text" not in result:
+        state = "was skipped: the market was closed" if result["skipped"] else "has no digest yet"
+        out.print(f"Check {result['run_id']} ({result['status']}) {state}.")
+        if result["error"]:
+            out.print(printable(result["error"]["message"]), style="red")
+        return
+    out.print(result["title"], style="bold", soft_wrap=True)
+    for section in result["sections"]:
+        out.print(f"\n{section['title']}", style=_STYLES.get(section["name"], "bold"))
+        for line in section["lines"]:
+            out.print(f"- {line}", soft_wrap=True)
+    if result["footer"]:
+        out.print("\n" + "\n".join(result["footer"]), style="dim", soft_wrap=True)
+    _show_deliveries(result)
+
+
+def _show_deliveries(result: dict[str, Any]) -> None:
+    for each in result["deliveries"]:
+        line = f"{each['channel'].capitalize()}: {each['status']}."
+        if each["error"]:
+            line += f" {each['error']} `glassdesk watch send {result['run_id']}` tries again."
+        console().print(line, style="yellow" if each["error"] else "dim", soft_wrap=True)
+
+
+def _show_changes(data: dict[str, Any]) -> None:
+    for name in ("added", "already_watched", "no_longer_held", "removed"):
+        if data.get(name):
+            console().print(f"{name.replace('_', ' ').capitalize()}: {', '.join(data[name])}")
+
+
+def _show_import(data: dict[str, Any]) -> None:
+    console().print(f"Holdings read: {len(data['holdings'])}")
+    _show_changes(data)
+    for row in data["skipped"]:
+        place = f" line {row['line']}" if row["line"] else ""
+        console().print(f"Skipped{place}, {row['reason']}: {row['text']}", style="yellow")
+    for note in data["notes"]:
+        console().print(printable(note), style="yellow")
+
+
+def _show_list(data: dict[str, Any]) -> None:
+    if not data["companies"]:
+        console().print("Nothing is watched yet. Start with `glassdesk watch add AAPL`.")
+    else:
+        listing = table("Symbol", ">Shares", ">Price", "Verdict", "Watching for")
+        for company in data["companies"]:
+            price, verdict, shares = company["price"], company["verdict"], company["shares"]
+            listing.add_row(
+                company["symbol"],
+                "" if shares is None else f"{shares:,.10g}",
+                f"{format_value(price['value'], price['unit'])}\n{price['day']}" if price else "",
+                _verdict(verdict) if verdict else "none",
+                "\n".join(map(_trigger, verdict["triggers"])) if verdict else "",
+            )
+        console().print(listing)
+    if data["schedules"]:
+        _show_schedules(data)
+
+
+def _verdict(verdict: dict[str, Any]) -> str:
+    ending = f"{'until' if verdict['open'] else 'ended'} {verdict['due']}"
+    return f"{verdict['action']} {verdict['confidence']:.0%}\n{verdict['called_at'][:10]}\n{ending}"
+
+
+def _trigger(trigger: dict[str, Any]) -> str:
+    if trigger["fired_on"]:
+        return f"{trigger['text']} (met {trigger['fired_on']})"
+    untested = len(trigger["untested_days"])
+    return f"{trigger['text']} (untested days: {untested})" if untested else str(trigger["text"])
+
+
+def _show_schedules(data: dict[str, Any]) -> None:
+    for each in data["schedules"]:
+        console().print(
+            f"Checks at {each['at']} {each['zone']} on trading days ({each['market']}), while "
+            "`glassdesk serve` or `glassdesk worker` runs."
+        )
+    if not data["schedules"]:
+        console().print("No check is scheduled.")

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from glassdesk.trading.live.desk import LiveDesk
     from glassdesk.trading.policy import Policy
     from glassdesk.trading.prices import PriceCache
+    from glassdesk.watch.service import Watch
     from glassdesk.wiring.brokers import Brokers
 
 DEMO_FOLDER = "demo"
@@ -170,6 +171,25 @@ class App:
         return briefs(self.settings, self.store, self.view_at)
 
     @cached_property
+    def watch(self) -> "Watch":
+        from glassdesk.wiring.watch import watch
+
+        return watch(self.settings, self.research, self.portfolio, lambda: self.jobs)
+
+    def record(
+        self,
+        company: str | None = None,
+        as_of: str | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> dict[str, Any]:
+        from glassdesk.research.record.service import track_record
+
+        view = self.view(as_of)
+        return track_record(self.store, view, company=company, limit=limit, offset=offset)
+
+    @cached_property
     def jobs(self) -> "Jobs":
         from glassdesk.wiring.jobs import open_jobs
 
@@ -177,6 +197,7 @@ class App:
             "analysis": lambda run_id: self.research.resume(run_id),
             "contest": lambda run_id: self.arena.resume(run_id),
             "brief": lambda run_id: self.briefs.play(run_id),
+            "watch": lambda run_id: self.watch.play(run_id),
         }
         return open_jobs(self.settings, self.store, players)
 
@@ -197,6 +218,7 @@ class App:
             "contest": lambda found: self.arena.read(found),
             "conversation": lambda found: self.supervisor.read(found),
             "brief": lambda found: self.briefs.read(found),
+            "watch": lambda found: self.watch.read(found),
         }
         result = readers[run.kind](run.run_id) if run.kind in readers else run.result or {}
         return {"run_id": run.run_id, "status": run.status, **result, "kind": run.kind}

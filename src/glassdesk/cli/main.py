@@ -10,13 +10,14 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import arena, broker, data, lab, output, runs, store, trading
+from glassdesk.cli import arena, broker, data, lab, output, runs, store, trading, watch
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.ask import ask
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
 from glassdesk.cli.facts import facts
 from glassdesk.cli.mcp import mcp, mcp_config
+from glassdesk.cli.record import record
 from glassdesk.cli.serve import serve
 from glassdesk.cli.tool import tool
 from glassdesk.cli.worker import worker
@@ -93,6 +94,8 @@ cli.command()(analyze)
 cli.command()(ask)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")
+cli.add_typer(watch.commands, name="watch")
+cli.command()(record)
 cli.add_typer(arena.commands, name="arena")
 cli.add_typer(data.commands, name="data")
 cli.add_typer(trading.account, name="account")

@@ -14,13 +14,14 @@ from typing import Any, cast
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import GlassdeskError
+from glassdesk.store.claims import Claim
 from glassdesk.trading.book import Book
 from glassdesk.trading.checking import Passed, check_situation, check_switches
 from glassdesk.trading.desk import Answer, OrderDesk
 from glassdesk.trading.guard import refusal
 from glassdesk.trading.live import equity, flights, reconciling
 from glassdesk.trading.live.courier import Courier
-from glassdesk.trading.live.flights import Claim, Flight
+from glassdesk.trading.live.flights import Flight
 from glassdesk.trading.live.readings import LiveAccount, LivePrices
 from glassdesk.trading.live.situation import book_of, check_symbol_is_free, live_situation
 from glassdesk.trading.live.statement import live_statement
@@ -52,6 +53,10 @@ class LiveDesk(OrderDesk):
 
     def portfolio(self, broker: str | None = None) -> Answer:
         """Needs no trading switch."""
+        return self.keyed_portfolio(broker)[1]
+
+    def keyed_portfolio(self, broker: str | None = None) -> tuple[str, Answer]:
+        """With the key of its history, which holds the account's number and is for no agent."""
         venue = self._venue(broker)
         unsettled = [o for o in self.reconcile() if o["status"] in (Status.UNKNOWN, Status.SENDING)]
         reading = self._reading(venue)
@@ -63,7 +68,8 @@ class LiveDesk(OrderDesk):
         ]
         limits = {"limits": asdict(self._policy.limits)} if self._policy.limits else {}
         enabled = self._policy.live and self._policy.live_enabled
-        return answer | {"halted": self.status()["halted"], "read_only": not enabled, **limits}
+        switched = {"halted": self.status()["halted"], "read_only": not enabled}
+        return reading.key, answer | switched | limits
 
     def accept_drawdown(self, by: str, broker: str | None = None) -> Answer:
         equity.accept_drawdown(self._store, self._reading(self._venue(broker)).key, by)
@@ -97,7 +103,8 @@ class LiveDesk(OrderDesk):
                 return answer
             broker = self._venues.broker(call.flight.order.venue)
             try:
-                flight = Courier(self._store, broker, call.flight, self._pace).send(self._policy)
+                courier = Courier(self._store, broker, call.flight, self._pace)
+                flight = courier.send(self._policy, call.claim)
             except Exception as error:  # such as a full disk. An error would invite a resend.
                 return call.flight.order.described() | {"status": "unknown", "doubt": str(error)}
             if flight.settled_at:
@@ -190,7 +197,7 @@ class _Call(LiveDesk):
     def _filled(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
         reading = _live(prices).reading(order.venue)
         # Taken before the record exists, so that nobody can think its sender dead.
-        self.claim = Claim(self._store, order.order_id)
+        self.claim = flights.claim_on_order(self._store, order.order_id)
         if not self.claim.take():
             raise GlassdeskError("Another process holds this order.", code="order_in_flight")
         order = order.moved_to(Status.SENDING, details=passed.details, market_time=utc_now())

@@ -176,7 +176,8 @@ class Worker:
                 this = (runs.c.run_id == play.hold.run_id) & (runs.c.status == "failed")
                 stored = (connection.scalar(select(runs.c.result).where(this)) or {}).get("error")
                 code = play.error.code if play.error else (stored or {}).get("code")
-                if code == StoreUnavailable.code:
+                starts = tickets.fruitless_starts(connection, play.hold.run_id)
+                if code == StoreUnavailable.code and starts < tickets.MOST_STARTS:
                     tickets.hand_back(connection, play.hold, counts=True)
                     return "queued"
                 error = play.error or GlassdeskError(_NO_RESULT)

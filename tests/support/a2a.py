@@ -16,6 +16,8 @@ from tests.support.cli import spawn
 
 ENDED = ("completed", "failed", "canceled")
 PATIENCE = 120  # seconds
+# The server is killed at the end, and Python would warn of the semaphores that it then clears away.
+_SETTINGS = {"GLASSDESK_OFFLINE": "true", "PYTHONWARNINGS": "ignore:resource_tracker"}
 
 
 @dataclass
@@ -70,7 +72,7 @@ class Service:
 
 @contextmanager
 def a2a_service(home, **settings):
-    environment = os.environ | {"GLASSDESK_HOME": str(home), "GLASSDESK_OFFLINE": "true"} | settings
+    environment = os.environ | _SETTINGS | {"GLASSDESK_HOME": str(home)} | settings
     token = settings.get("API_AGENT_TOKEN")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     with spawn("serve", "--port", 0, "--json", env=environment, cwd=home, stderr=None) as process:

@@ -49,5 +49,6 @@ def agent_card(url: str, *, needs_token: bool) -> dict[str, Any]:
     if needs_token:
         bearer = card.security_schemes["bearer"].http_auth_security_scheme
         bearer.scheme, bearer.description = "bearer", "The server's API_AGENT_TOKEN"
-        card.security_requirements.append(types.SecurityRequirement(schemes={"bearer": {}}))
+        required = types.SecurityRequirement(schemes={"bearer": types.StringList()})
+        card.security_requirements.append(required)
     return agent_card_to_dict(card)

@@ -1,5 +1,6 @@
 """A2A 1.0 and 0.3. The SDK reads and writes both, and calls this handler."""
 
+import json
 import logging
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from a2a.server.request_handlers.request_handler import RequestHandler, validate
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils import errors
 from a2a.utils import task as paging
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped]
 
 from glassdesk.api.a2a import shapes
 from glassdesk.api.a2a.asking import checked_id, read_ask
@@ -187,4 +188,8 @@ def _as_sdk_errors() -> Iterator[None]:
         with as_rpc_errors():
             yield
     except RpcError as error:
-        raise _ERRORS[error.code](error.message, error.data) from None
+        # In 1.0 an error's details are a map of strings.
+        details = {
+            k: v if isinstance(v, str) else json.dumps(v) for k, v in (error.data or {}).items()
+        }
+        raise _ERRORS[error.code](error.message, details or None) from None

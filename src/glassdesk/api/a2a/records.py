@@ -100,7 +100,7 @@ class Records:
             total = connection.execute(query.with_only_columns(func.count())).scalar_one()
         if after:
             moment, task_id = after
-            tied = and_(moment == _CHANGED, tasks.c.run_id < task_id)
+            tied = and_(_CHANGED.in_([moment]), tasks.c.run_id < task_id)
             query = query.where(or_(moment > _CHANGED, tied))
         newest_first = query.order_by(_CHANGED.desc(), tasks.c.run_id.desc())
         return self._read(newest_first.limit(size)), total

@@ -40,8 +40,7 @@ class Tasks:
         with self._starting[hash(fingerprint) % _LOCKS]:
             if earlier := self.records.repeat_of(fingerprint, utc_now() - REPEAT_WINDOW):
                 return self.snapshot(earlier)
-            market = resolve(self._app.view(), ask.query).market
-            clock = self._clock_for(ask, market)
+            clock, market = self._clock_for(ask)
             created: list[Record] = []
 
             def create() -> str:
@@ -96,20 +95,19 @@ class Tasks:
             return record
         raise RpcError(TASK_NOT_FOUND, f"There is no task {task_id[:40]!r}.")
 
-    def _clock_for(self, ask: Ask, market: Market) -> Clock:
+    def _clock_for(self, ask: Ask) -> tuple[Clock, Market]:
         own = self.records.clock
+        market = resolve(self._app.view_at(own), ask.query).market
         if ask.as_of is None:
-            return own
-        asked = Clock.parse(ask.as_of, "as_of")
-        present = utc_now()
-        moment = asked.now(market)
-        if moment > own.now(market):
-            raise InvalidRequest(
-                f"as_of {ask.as_of} is after this server's clock, "
-                f"{own.now(market):%Y-%m-%d %H:%M %Z}. Choose an earlier time, or leave it out.",
-                {"field": "as_of"},
-            )
-        return asked if moment < present else own
+            return own, market
+        asked, present = Clock.parse(ask.as_of, "as_of"), utc_now()
+        _require_not_later(asked, own, market)
+        if asked.now(market) >= present:  # a pin would only hide what is about to be fetched
+            return own, market
+        # On another day a name may mean another company, whose days end at another hour.
+        market = resolve(self._app.view_at(asked), ask.query).market
+        _require_not_later(asked, own, market)
+        return asked, market
 
     def _enqueue(self, ask: Ask, clock: Clock) -> str:
         if ask.skill != ANALYZE:
@@ -120,6 +118,15 @@ class Tasks:
         # A role's prose could repeat the account, and an outside server's tools could trade.
         confined = {"sees_account": False, "mcp_config": None}
         return self._app.research.enqueue(request.model_copy(update=confined))
+
+
+def _require_not_later(asked: Clock, own: Clock, market: Market) -> None:
+    if asked.now(market) > (limit := own.now(market)):
+        raise InvalidRequest(
+            f"as_of is after this server's clock, {limit:%Y-%m-%d %H:%M %Z}. Choose an earlier "
+            "time, or leave it out.",
+            {"field": "as_of"},
+        )
 
 
 def _progress(task: Snapshot) -> object:

@@ -105,10 +105,11 @@ class Server:
     def url(self, name):
         return f"postgresql://desk:{self.password}@127.0.0.1:{self.port}/{name}"
 
-    def fresh_url(self, *, empty=False):
+    def fresh_url(self, *, empty=False, like="prepared"):
         """A new database. Unless it is to be `empty` it has the store's tables, to save time."""
         name = f"desk{next(self._names)}"
-        self.run(f"CREATE DATABASE {name} TEMPLATE {'template0' if empty else 'prepared'}")
+        template = "template0" if empty else like.rpartition("/")[2]
+        self.run(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def drop(self, url):

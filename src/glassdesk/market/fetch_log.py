@@ -1,5 +1,6 @@
 """Which fetches succeeded or failed, and when. Processes share it through the store."""
 
+import hashlib
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from glassdesk.store.database import Store, upsert
 from glassdesk.store.market_tables import fetches
 
 FAILURE_LIFETIME = timedelta(minutes=2)
+_LONGEST_KEY = 500  # PostgreSQL indexes about 2,700 bytes, and a feed's URL may have more
 
 
 class Fetch(NamedTuple):
@@ -43,7 +45,7 @@ class FetchLog:
         query = select(fetches).where(
             fetches.c.source == fetch.source,
             fetches.c.need.in_([fetch.need, _failed(fetch).need]),
-            fetches.c.key == fetch.key,
+            fetches.c.key == _row(fetch)["key"],
         )
         with self._store.read() as connection:
             for row in connection.execute(query):
@@ -54,14 +56,20 @@ class FetchLog:
 
     def write_success(self, connection: Connection, fetch: Fetch, at: datetime) -> None:
         """In the transaction that stores the data. It counts here from the next `reload`."""
-        upsert(connection, fetches, [fetch._asdict() | {"fetched_at": at, "failure": None}])
+        upsert(connection, fetches, [_row(fetch) | {"fetched_at": at, "failure": None}])
 
     def note_failure(self, fetch: Fetch, failure: Failure, *, share: bool) -> None:
         self._failures[fetch] = failure
         if share:
-            row = _failed(fetch)._asdict() | {"fetched_at": failure.at, "failure": failure.reason}
+            row = _row(_failed(fetch)) | {"fetched_at": failure.at, "failure": failure.reason}
             with self._store.write() as connection:
                 upsert(connection, fetches, [row])
+
+
+def _row(fetch: Fetch) -> dict[str, str]:
+    if len(fetch.key) > _LONGEST_KEY:
+        fetch = fetch._replace(key=hashlib.sha256(fetch.key.encode(errors="replace")).hexdigest())
+    return fetch._asdict()
 
 
 def _failed(fetch: Fetch) -> Fetch:

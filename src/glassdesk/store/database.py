@@ -52,13 +52,17 @@ class Store:
             self._prepare()
 
     def _prepare(self) -> None:
+        with self._in_folder(), self.read() as connection:
+            if is_current(connection) and self._database.is_prepared(connection):
+                return
+        with self.restructure() as connection:
+            bring_up_to_date(connection)
+
+    @contextmanager
+    def _in_folder(self) -> Iterator[None]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.read() as connection:
-                if is_current(connection):
-                    return
-            with self.restructure() as connection:
-                bring_up_to_date(connection)
+            yield
         except OSError as error:
             raise StoreError(
                 f"Cannot use {self.path.parent}: {error.strerror}. Point GLASSDESK_HOME at a "
@@ -67,7 +71,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._explained(), self.engine.connect() as connection:
+        with self.explained(), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
@@ -84,7 +88,7 @@ class Store:
         PostgreSQL undoes the write of a process that falls silent. `bulk` allows it longer.
         """
         with (
-            self._explained(),
+            self.explained(),
             self.engine.begin() as connection,
             self._database.locked(connection, bulk),
         ):
@@ -94,7 +98,12 @@ class Store:
     @contextmanager
     def restructure(self) -> Iterator[Connection]:
         """A write that may create the tables."""
-        with self._explained(), self._database.preparing(), self.write(bulk=True) as connection:
+        with (
+            self._in_folder(),
+            self.explained(),
+            self._database.preparing(),
+            self.write(bulk=True) as connection,
+        ):
             yield connection
 
     def get_property(self, name: str) -> str | None:
@@ -111,7 +120,8 @@ class Store:
         self.engine.dispose()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
+        """Turns the driver's errors into ones that name this store and the next step."""
         try:
             yield
         except IntegrityError:

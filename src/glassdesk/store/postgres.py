@@ -1,12 +1,12 @@
 """The store in a PostgreSQL database: its connections, its write lock and its failures."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
-from psycopg import errors
+from psycopg import errors, sql
 from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.exc import OperationalError, ProgrammingError
 
@@ -55,6 +55,9 @@ class Postgres:
         )
         self.engine.dialect.ddl_compiler = ByteOrderedText
         event.listen(self.engine, "do_connect", self._connect)
+
+    def is_prepared(self, connection: Connection) -> bool:
+        return True
 
     @contextmanager
     def preparing(self) -> Iterator[None]:
@@ -127,6 +130,16 @@ def driver_of(connection: Connection) -> psycopg.Connection[Any]:
     driver = connection.connection.driver_connection
     assert isinstance(driver, psycopg.Connection)
     return driver
+
+
+def copy_in(
+    connection: Connection, table: str, names: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> None:
+    columns = sql.SQL(", ").join(map(sql.Identifier, names))
+    statement = sql.SQL("COPY {} ({}) FROM STDIN").format(sql.Identifier(table), columns)
+    with driver_of(connection).cursor() as cursor, cursor.copy(statement) as copy:
+        for row in rows:
+            copy.write_row(row)
 
 
 def _may_pass(error: BaseException) -> bool:

@@ -25,6 +25,10 @@ class Sqlite:
         )
         event.listen(self.engine, "connect", _configure)
 
+    def is_prepared(self, connection: Connection) -> bool:
+        """A backup that was put in the store's place is not."""
+        return connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
     @contextmanager
     def preparing(self) -> Iterator[None]:
         # SQLite does not wait its turn when it switches to WAL, so first openers take a lock.

@@ -23,6 +23,7 @@ _EMPTY = (0, "0" * 64)
 _READ_HEAD = select(properties.c.value).where(properties.c.name == _HEAD)
 _WRITE_HEAD = update(properties).where(properties.c.name == _HEAD).values(value=bindparam("head"))
 _APPEND = insert(audit_log)
+_IN_ORDER = select(audit_log).order_by(audit_log.c.seq).execution_options(yield_per=1000)
 
 
 class AuditBroken(GlassdeskError):
@@ -66,20 +67,24 @@ def as_given(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def verify(store: Store, known_head: str | None = None) -> Verified:
     """`known_head`, a hash noted earlier, also exposes a log that was rewritten as a whole."""
-    with store.read() as connection:
-        last, head = _head(connection)
-        count, digest = _EMPTY
-        seen = known_head in (None, digest)
-        for row in connection.execute(select(audit_log).order_by(audit_log.c.seq)):
+    with store.snapshot() as connection:
+        return verify_on(connection, known_head)
+
+
+def verify_on(connection: Connection, known_head: str | None = None) -> Verified:
+    """In a snapshot or a write, where no entry is added meanwhile."""
+    last, head = _head(connection)
+    count, digest = _EMPTY
+    seen = known_head in (None, digest)
+    with connection.execute(_IN_ORDER) as rows:
+        for row in rows:
             count += 1
             digest = _hash(digest, count, row.entry)
             if (row.seq, row.hash) != (count, digest) or (count == last and digest != head):
                 raise _broken(f"Entry {count} was changed or removed.", count)
             seen = seen or digest == known_head
-        if not last <= count <= _head(connection)[0]:  # orders may have been added meanwhile
-            raise _broken(
-                f"The log has {count} entries and should have {last}.", min(count, last) + 1
-            )
+    if count != last:
+        raise _broken(f"The log has {count} entries and should have {last}.", min(count, last) + 1)
     if not seen:
         raise _broken("No entry has the hash that you gave: the log was rewritten.", None)
     return Verified(count, digest)

@@ -53,7 +53,7 @@ def build_demo_market(store: Store) -> None:
 def _refuse_real_data(connection: Connection, store: Store) -> None:
     if any(connection.execute(select(table).limit(1)).first() for table in _DATA_TABLES):
         raise DataConflict(
-            f"The store at {store.path} holds real market data, which is never mixed with the "
+            f"The store at {store.location} holds real market data, which is never mixed with the "
             "fictional demo market. Nothing was changed. Give the demo a store of its own."
         )
 

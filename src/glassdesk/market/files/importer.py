@@ -48,7 +48,7 @@ def _store_all(
         saved_on=options.known_at.today() if options.known_at else None,
     )
     stored = {}
-    with store.write() as connection:
+    with store.write(bulk=True) as connection:
         for path, reading in sorted(readings.items(), key=lambda item: _turn(item[1])):
             link_filer(connection, reading)
             if reading.finish:

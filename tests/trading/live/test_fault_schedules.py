@@ -22,8 +22,8 @@ class SteppedStore(Store):
     step = staticmethod(lambda name: None)
 
     @contextmanager
-    def write(self):
-        with super().write() as connection:
+    def write(self, **options):
+        with super().write(**options) as connection:
             yield connection
             self.step("before commit")
         self.step("after commit")
@@ -91,7 +91,8 @@ class Schedule(MemoryBroker):
 def test_no_order_is_sent_twice_and_none_is_lost(home, monkeypatch, caplog):
     store, seen = SteppedStore(home / "glassdesk.db"), Counter()
     store.close()
-    event.listen(store.engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
+    if not store.shared:
+        event.listen(store.engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
     # The store holds no market data, and asking it takes most of an order's time.
     monkeypatch.setattr(LivePrices, "_history", lambda *_: None)
     monkeypatch.setattr(LivePrices, "actions", lambda *_: [])

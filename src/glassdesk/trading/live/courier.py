@@ -12,9 +12,10 @@ from typing import Any
 from glassdesk.core.brokerage import Broker, BrokerError, NotSent, Report
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
-from glassdesk.core.errors import GlassdeskError, StoreError
+from glassdesk.core.errors import GlassdeskError, StoreError, StoreUnavailable
 from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line
+from glassdesk.store.claims import Claim
 from glassdesk.store.database import Store
 from glassdesk.trading import audit, switches
 from glassdesk.trading.live import flights
@@ -36,10 +37,15 @@ class Courier:
         self._filled = flight.order.filled_amount
         self._doubt = "The broker has not said how it ended."
 
-    def send(self, policy: Policy) -> Flight:
+    def send(self, policy: Policy, claim: Claim) -> Flight:
         try:
             with self._store.read() as connection:
                 switches.check_halt(connection, policy)
+            if not claim.is_held():  # so another process may have given the order up
+                raise StoreUnavailable(
+                    "The connection to the database broke, so the order was not sent. "
+                    "Place it again as a new order."
+                )
         except GlassdeskError as error:
             return fail(self._store, self._flight, error)
         try:
@@ -50,7 +56,8 @@ class Courier:
             self._note(error)
             # Blocks the symbol now: a caller that tires of the look-up may send it again.
             with suppress(StoreError):
-                self._flight = self._leave_unknown()
+                if not (unknown := self._leave_unknown()).settled_at:
+                    self._flight = unknown
         else:
             self._learn(report)
         for pause in self._while_patient(self._pace.for_fill):
@@ -182,8 +189,17 @@ def fail(
 
 
 def record(store: Store, flight: Flight, event: str | None, **more: Any) -> Flight:
+    """Returns the flight as it then stands.
+
+    A restart of the database frees every claim, so two processes may follow one order. The first
+    ending stands, unless the other knows more.
+    """
     order = flight.order
     with store.write() as connection:
+        if stored := flights.find(connection, order.order_id):
+            if stored.settled_at and not _knows_more(flight, stored):
+                return stored
+            flight = flight.but(broker_id=flight.broker_id or stored.broker_id)
         Records(connection, LIVE).save_order(order)
         flights.save(connection, flight)
         if event:
@@ -191,6 +207,12 @@ def record(store: Store, flight: Flight, event: str | None, **more: Any) -> Flig
             entry |= {"venue": order.venue, "sandbox": order.details["sandbox"]}
             audit.append(connection, [{**entry, "broker_id": flight.broker_id, **more}])
     return flight
+
+
+def _knows_more(flight: Flight, stored: Flight) -> bool:
+    """It has seen more shares traded, or has found an order that was given up as never arrived."""
+    found = stored.order.status is Status.FAILED and flight.broker_id and not stored.broker_id
+    return flight.order.filled_amount > stored.order.filled_amount or bool(found)
 
 
 def _settle(

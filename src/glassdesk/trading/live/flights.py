@@ -1,16 +1,14 @@
 """The record of each order that may have reached a broker, and who is following it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, bindparam, insert, or_, select, update
 
 from glassdesk.core.brokerage import Ticket
+from glassdesk.store.claims import Claim, claim_on
 from glassdesk.store.database import Store
 from glassdesk.store.trading_tables import live_orders, orders
 from glassdesk.trading.orders import Order
@@ -19,7 +17,7 @@ from glassdesk.trading.records import order_of
 _OWN = live_orders.c
 _FIELDS = [column for column in _OWN if column.name != "order_id"]
 _ALL = select(orders, *_FIELDS).join_from(live_orders, orders, _OWN.order_id == orders.c.order_id)
-_OPEN = _ALL.where(_OWN.settled_at.is_(None))
+_OPEN = _ALL.where(_OWN.settled_at.is_(None)).order_by(orders.c.seq)
 _BY_ID = _ALL.where(_OWN.order_id == bindparam("id"))
 _SINCE = _ALL.where(
     _OWN.account_key == bindparam("key"),
@@ -79,29 +77,9 @@ def taken_ids(connection: Connection, flight: Flight) -> set[str]:
     return set(connection.scalars(_TAKEN, {"key": flight.account_key, "since": since}))
 
 
-class Claim:
-    """The right to send or follow one order. The system frees it when its process dies."""
-
-    def __init__(self, store: Store, order_id: str) -> None:
-        self._path = Path(f"{store.path}.sending", f"{order_id}.lock")
-        self._path.parent.mkdir(exist_ok=True)
-        self._lock = FileLock(self._path)
-
-    def take(self) -> bool:
-        try:
-            self._lock.acquire(blocking=False)
-        except Timeout:
-            return False
-        return True
-
-    def release(self) -> None:
-        self._lock.release()
-
-    def discard(self) -> None:
-        """Only for a settled order, where two holders could do no harm."""
-        self.release()
-        with suppress(OSError):
-            self._path.unlink()
+def claim_on_order(store: Store, order_id: str) -> Claim:
+    """The right to send or follow one order. Discard it only once the order is settled."""
+    return claim_on(store, "sending", order_id)
 
 
 def _row(flight: Flight) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from glassdesk.core.brokerage import BrokerError
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
 from glassdesk.store.database import Store
 from glassdesk.trading.live import courier, flights
-from glassdesk.trading.live.flights import Claim, Flight
+from glassdesk.trading.live.flights import Flight
 from glassdesk.trading.live.venues import Pace, Venues, account_key
 from glassdesk.trading.money import ZERO, read_number, read_positive, shown
 from glassdesk.trading.orders import Order, Status
@@ -71,7 +71,7 @@ def _recovered(store: Store, venues: Venues, pace: Pace, flight: Flight) -> Flig
 @contextmanager
 def _claimed(store: Store, order_id: str) -> Iterator[Flight | None]:
     """Read again under the claim, since its last holder may have moved it on."""
-    claim = Claim(store, order_id)
+    claim = flights.claim_on_order(store, order_id)
     if not claim.take():
         yield None
         return

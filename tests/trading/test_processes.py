@@ -19,8 +19,16 @@ pytestmark = [
 ]
 
 
+@pytest.fixture
+def floor(database, floor):
+    """Every test here runs on both databases."""
+    assert floor.app.store.url == database.url
+    yield floor
+    floor.app.store.close()
+
+
 def started(floor, work):
-    floor.app.store.close()  # a SQLite connection must not cross a fork
+    floor.app.store.close()  # a connection must not cross a fork
     process = multiprocessing.get_context("fork").Process(target=work, daemon=True)
     process.start()
     return process

@@ -16,6 +16,7 @@ _SECTIONS = {
     "sources": "Data sources, in the order in which they are asked",
     "brokers": "Brokers",
     "settings": "Other settings",
+    "plugins": "Plug-ins",
 }
 _STYLES = {"works": "green", "ready": "green", "off": "dim", "warning": "yellow", "problem": "red"}
 
@@ -77,7 +78,9 @@ def _show(data: dict[str, Any]) -> None:
             out.print(rows)
             out.print()
     counts = f"Problems: {data['problems']}. Warnings: {data['warnings']}."
-    untried = "" if data["online"] else " No connection was tried; add --online for that."
+    untried = (
+        "" if data["online"] else " No model, source or broker was tried; add --online for that."
+    )
     out.print(counts + untried, soft_wrap=True)
 
 

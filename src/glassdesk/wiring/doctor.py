@@ -1,21 +1,19 @@
 """What is configured, where each setting came from, and what to do next."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from glassdesk.core.errors import GlassdeskError
-from glassdesk.market.view import FICTIONAL_PROPERTY
 from glassdesk.settings import Settings
-from glassdesk.store.database import Store
 from glassdesk.trading.policy import Policy
-from glassdesk.trading.switches import halt_reason
 from glassdesk.wiring.brokers import Brokers
 from glassdesk.wiring.doctor_findings import Finding, Status, shown
 from glassdesk.wiring.doctor_models import PullConsent, model_findings
+from glassdesk.wiring.doctor_plugins import plugin_findings
 from glassdesk.wiring.doctor_settings import settings_findings
 from glassdesk.wiring.doctor_sources import source_findings
+from glassdesk.wiring.doctor_store import store_finding
 from glassdesk.wiring.trading import trading_policy
 
 
@@ -29,24 +27,26 @@ class Diagnosis:
     sources: list[Finding]
     brokers: list[Finding]
     settings: list[Finding]
+    plugins: list[Finding]
 
 
 def diagnose(
     settings: Settings, store_file: Path, model: str | None, *, online: bool, consent: PullConsent
 ) -> Diagnosis:
-    """Opens no connection unless `online`, and creates no store."""
+    """Connects only to the database unless `online`, and creates no store."""
     policy, offline = None, True
     with suppress(GlassdeskError):  # both are among the findings on settings
         policy = trading_policy(settings)
     with suppress(GlassdeskError):
         offline = settings.offline
-    store, stored_halt = _store(store_file)
+    store, stored_halt = store_finding(settings, store_file)
     sections = (
         [store, _mode(settings, policy), _halt(settings, stored_halt), *_market(settings, offline)],
         model_findings(settings, model, online=online, consent=consent),
         source_findings(settings, online=online and not offline),
         _brokers(settings, policy, online=online),
         settings_findings(settings),
+        plugin_findings(),
     )
     statuses = [finding.status for section in sections for finding in section]
     return Diagnosis(
@@ -69,26 +69,6 @@ def _brokers(settings: Settings, policy: Policy | None, *, online: bool) -> list
         hidden = [replace(each, value=None) for each in own]  # account numbers, and unknown names
         findings.append(Finding(name, status, f"{money} {row['detail']}".strip(), None, hidden))
     return findings
-
-
-def _store(path: Path) -> tuple[Finding, str | None]:
-    """With the reason of a halt that is stored in it."""
-    finding = Finding("store", Status.READY, f"{path} will be made on first use.")
-    existing = next(each for each in (path, *path.parents) if os.path.lexists(each))
-    if not os.access(existing, os.W_OK) or existing.is_dir() == (existing == path):
-        step = "Point GLASSDESK_HOME at a folder that you can write to."
-        return finding.became(Status.PROBLEM, f"{path} cannot be written.", step), None
-    if existing != path:
-        return finding, None
-    try:
-        store = Store(path)
-        with store.read() as connection:
-            halt = halt_reason(connection, Policy())
-        demo = ", holding the fictional demo" if store.get_property(FICTIONAL_PROPERTY) else ""
-        store.close()
-    except GlassdeskError as error:
-        return finding.became(Status.PROBLEM, error.message), None
-    return finding.became(Status.WORKS, f"{path}, {path.stat().st_size / 1e6:.1f} MB{demo}."), halt
 
 
 def _mode(settings: Settings, policy: Policy | None) -> Finding:

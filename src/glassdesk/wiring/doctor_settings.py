@@ -92,8 +92,6 @@ def _unread(settings: Settings, name: str) -> Finding | None:
     finding = partial(Finding, label, settings=[Shown(label, found.origin, None)])
     if name in _IGNORED or name.endswith("_HTTP_PORT"):
         return finding(Status.OFF, "Ignored: glassdesk has one store and one port.")
-    if name == "GLASSDESK_DATABASE_URL":
-        return finding(Status.WARNING, "Ignored: this version stores in SQLite only.")
     if meant := _meant(name):
         detail = f"Nothing reads {label}, so it has no effect."
         return finding(

@@ -7,7 +7,7 @@ from glassdesk.core.clock import Clock
 from glassdesk.core.errors import GlassdeskError, SettingsError
 from glassdesk.core.sourcing import Request
 from glassdesk.settings import Settings
-from glassdesk.sources.live import ORDER_SETTING, PROVIDERS, in_order
+from glassdesk.sources.live import ORDER_SETTING, in_order, providers
 from glassdesk.sources.network import PATIENCE, Network
 from glassdesk.sources.provider import Provider, Setup
 from glassdesk.wiring.doctor_findings import Finding, Status, host_of, shown
@@ -17,21 +17,23 @@ _TRIALS_AT_ONCE = 6
 
 def source_findings(settings: Settings, *, online: bool) -> list[Finding]:
     """In the order in which they are asked. Nothing that a trial fetches is stored."""
+    every = list(providers())
     try:
         used = in_order(settings.text(ORDER_SETTING))
     except SettingsError:  # which is among the findings on settings
-        used = list(PROVIDERS)
+        used = every
+    asked = {provider.id for provider in used}
     network = Network(PATIENCE[:1])
 
     def examine(provider: Provider) -> Finding:
         setup = Setup(provider, settings.text, network, settings.home / "cache")
         finding = _configured(setup, settings)
-        if provider not in used:
+        if provider.id not in asked:
             return finding.became(Status.OFF, f"Left out by {ORDER_SETTING}.")
         return _tried(setup, finding) if online and finding.status is Status.READY else finding
 
     with ThreadPoolExecutor(_TRIALS_AT_ONCE) as pool:
-        return list(pool.map(examine, [*used, *(one for one in PROVIDERS if one not in used)]))
+        return list(pool.map(examine, [*used, *(one for one in every if one.id not in asked)]))
 
 
 def _configured(setup: Setup, settings: Settings) -> Finding:

@@ -6,12 +6,14 @@ import pytest
 
 from glassdesk.api.a2a.asking import Ask, read_ask
 from glassdesk.api.a2a.errors import RpcError, as_rpc_errors
-from glassdesk.api.a2a.records import Filter
+from glassdesk.api.a2a.records import Filter, Records
 from glassdesk.api.a2a.tasks import Tasks
 from glassdesk.app import App
+from glassdesk.core.clock import Clock, utc_now
 from glassdesk.research.request import Options
 from glassdesk.research.stored import request_of
 from glassdesk.settings import Settings
+from glassdesk.store.runs import Runs
 
 APPLE = Ask(query="Research Apple")
 
@@ -37,6 +39,19 @@ def test_a_server_with_an_earlier_clock_hides_the_later_tasks(open_app):
     with pytest.raises(RpcError, match="There is no task"):
         pinned.get(later)
     assert [record.task_id for record in pinned.records.page(Filter(), 9, None)[0]] == [earlier]
+
+
+def test_each_status_of_a_run_is_a_state_that_can_be_listed(database, store):
+    states = {"queued": "submitted", "running": "working", "completed": "completed"}
+    states |= {"cancelled": "canceled", "stopped": "failed", "failed": "failed"}
+    records, row = Records(store, Clock()), {"context_id": "c", "asked": {}, "market": "us"}
+    for status, state in states.items():
+        run_id = Runs(store).create("brief", status, {}, {}, status=status)
+        records.add(run_id, fingerprint=status, as_of=utc_now(), **row)
+        assert records.find(run_id).state == state
+    [first], total = records.page(Filter("c", "failed"), 1, None)
+    rest, _ = records.page(Filter("c", "failed"), 9, (first.changed_at, first.task_id))
+    assert (total, [record.title for record in (first, *rest)]) == (2, ["failed", "stopped"])
 
 
 def test_a_day_to_come_means_now_on_a_live_clock(open_app):

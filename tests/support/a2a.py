@@ -77,7 +77,9 @@ def a2a_service(home, **settings):
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     with spawn("serve", "--port", 0, "--json", env=environment, cwd=home, stderr=None) as process:
         try:
-            url = json.loads(process.stdout.readline())["data"]["url"]
+            started = json.loads(process.stdout.readline())
+            assert started["ok"], started
+            url = started["data"]["url"]
             options = {"headers": headers, "trust_env": False, "verify": False}
             with httpx.Client(base_url=url, **options, timeout=PATIENCE) as http:
                 yield Service(process, url, headers, http)

@@ -137,12 +137,18 @@ def _gather(view: MarketView, instrument: Instrument, name: str) -> tuple[str, d
     return name, gathered
 
 
+def _arrived(journal: Journal) -> dict[str, Any]:
+    """In their usual order, whichever came first."""
+    found = {entry.step: entry.payload for entry in journal.entries(_BASKET)}
+    return {name: found[name] for name in STANDARD_BASKETS if name in found}
+
+
 def _published(run: Run, journal: Journal) -> list[dict[str, Any]]:
     return schedule(journal.entries(_BASKET), timedelta(milliseconds=run.inputs["delay_ms"]))
 
 
 def _nothing_found(run: Run, journal: Journal) -> GlassdeskError | None:
-    facts = [f for entry in journal.entries(_BASKET) for f in entry.payload["metrics"].values()]
+    facts = [fact for each in _arrived(journal).values() for fact in each["metrics"].values()]
     if any(fact["value"] is not None for fact in facts):
         return None
     reason = facts[0]["reason"] if facts else "The server's log says why."
@@ -151,8 +157,7 @@ def _nothing_found(run: Run, journal: Journal) -> GlassdeskError | None:
 
 def _assemble(run: Run, journal: Journal, status: Status, until: datetime | None) -> Brief:
     """`until` leaves out the figures that are published later."""
-    found = {entry.step: entry.payload for entry in journal.entries(_BASKET)}
-    arrived = {name: found[name] for name in STANDARD_BASKETS if name in found}
+    arrived = _arrived(journal)
     metrics = {name: gathered["metrics"] for name, gathered in arrived.items()}
     baskets = _BASKETS.validate_python(metrics)
     available = [name for name in baskets if any(fact.known for fact in baskets[name].values())]

@@ -38,12 +38,12 @@ _SETTLED = """() => window.did_handshake && !document.querySelector('.gd-skeleto
 class Site:
     """A running server. Tests share its store, so each leaves it as the others expect it."""
 
-    def __init__(self, started, folder, model=None):
+    def __init__(self, started, folder, model=None, token=None):
         self.url, self.link = started["url"], started["web_url"]
-        self.token = started.get("operator_token")
+        self.token = token or started["operator_token"]
         self.folder, self.model = folder, model
         self.http = httpx.Client(
-            base_url=self.url, headers=bearer(self.token), trust_env=False, timeout=60
+            base_url=self.url, headers=bearer(self.token), trust_env=False, verify=False, timeout=60
         )
 
     @contextmanager
@@ -57,7 +57,7 @@ class Site:
 
     def tool(self, name, /, **arguments):
         """Calls a tool over MCP, as an agent would, and returns the envelope."""
-        server = over_http(f"{self.url}/mcp")
+        server = over_http(f"{self.url}/mcp", self.token)
         return in_other_thread(lambda: talk(server, lambda c: call(c, name, **arguments)))
 
     def log(self):
@@ -83,7 +83,7 @@ def running(folder, *arguments, model=None, **settings):
         try:
             started = json.loads(run.stdout.readline() or "{}")
             assert started.get("ok"), (started, log.read_text(encoding="utf-8"))
-            site = Site(started["data"], folder, model)
+            site = Site(started["data"], folder, model, settings.get("API_OPERATOR_TOKEN"))
             with site.http:
                 yield site
         finally:
@@ -140,7 +140,7 @@ class Tab:
         self.context.on("request", self._on_request)
 
     def sign_in(self):
-        self.context.request.get(self.site.link, max_redirects=0)
+        self.context.request.post("/sign-in", form={"token": self.site.token}, max_redirects=0)
         return self
 
     def open(self, path="/"):

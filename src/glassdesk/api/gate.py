@@ -3,8 +3,10 @@
 import ipaddress
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlencode
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -22,6 +24,7 @@ from glassdesk.wiring.server import ServerSettings, is_loopback
 MAX_BODY_BYTES = 1_000_000
 MAX_UPLOAD_BYTES = 200_000_000
 SIGN_IN = "/sign-in"
+_REFUSED = 1008  # a websocket's "policy violation"
 _UPLOAD = re.compile(r"/_nicegui/client/[0-9a-f-]+/upload/[0-9]+")
 # NiceGUI starts from inline scripts and compiles templates in the browser. What this policy adds
 # is that no page can load from, or send to, another host.
@@ -52,7 +55,7 @@ class _Check(ABC):
         if refusal is None:
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
+            await send({"type": "websocket.close", "code": _REFUSED})
         else:
             await refusal(scope, receive, send)
 
@@ -107,8 +110,11 @@ class TokenCheck(_Check):
         return _unauthorized("operator", "API_OPERATOR_TOKEN, or the one that `serve` printed")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket" and self.credentials.is_signed_in(HTTPConnection(scope)):
-            receive = self._until_signed_out(HTTPConnection(scope), receive, send)
+        if scope["type"] == "websocket":
+            is_signed_in = partial(self.credentials.is_signed_in, HTTPConnection(scope))
+            if is_signed_in():
+                socket = _SessionSocket(is_signed_in, receive, send)
+                receive, send = socket.receive, socket.send
         await super().__call__(scope, receive, send)
 
     def _bearer(self, request: HTTPConnection) -> Access:
@@ -117,17 +123,30 @@ class TokenCheck(_Check):
             return Access.ANYONE
         return self.credentials.owner_of(token.strip(), request)
 
-    def _until_signed_out(self, request: HTTPConnection, receive: Receive, send: Send) -> Receive:
-        """A tab that was left open must not go on approving orders."""
 
-        async def checked() -> Message:
-            message = await receive()
-            if message["type"] != "websocket.receive" or self.credentials.is_signed_in(request):
-                return message
-            await send({"type": "websocket.close", "code": 1008})
-            return {"type": "websocket.disconnect", "code": 1008}
+class _SessionSocket:
+    """Ends with its session, so that a tab that was left open approves and learns nothing more."""
 
-        return checked
+    def __init__(self, is_signed_in: Callable[[], bool], receive: Receive, send: Send) -> None:
+        self._is_signed_in, self._receive, self._send = is_signed_in, receive, send
+        self._closed = False
+
+    async def receive(self) -> Message:
+        message = await self._receive()
+        if message["type"] == "websocket.receive" and await self._has_ended():
+            return {"type": "websocket.disconnect", "code": _REFUSED}
+        return message
+
+    async def send(self, message: Message) -> None:
+        if not await self._has_ended():
+            await self._send(message)
+
+    async def _has_ended(self) -> bool:
+        if not (self._closed or self._is_signed_in()):
+            self._closed = True
+            with suppress(OSError):  # the browser has gone already
+                await self._send({"type": "websocket.close", "code": _REFUSED})
+        return self._closed
 
 
 @dataclass

@@ -99,6 +99,7 @@ def _whole_api(app: "App", settings: "ServerSettings", mcp: "Server[Any]") -> "F
     from glassdesk.api import routes
     from glassdesk.api.a2a.routes import A2A_DOORS, a2a_routes
     from glassdesk.api.application import DOORS, build_api
+    from glassdesk.api.events import event_routes
     from glassdesk.api.runs import run_routes
     from glassdesk.web.kit.serving import Served
     from glassdesk.web.mounting import WEB_DOORS, mount_web
@@ -107,6 +108,7 @@ def _whole_api(app: "App", settings: "ServerSettings", mcp: "Server[Any]") -> "F
         routes.health_routes(app),
         routes.trading_routes(app, settings),
         run_routes(app),
+        event_routes(app),
         a2a_routes(app, settings),
     ]
     api = build_api(settings, mcp, routers, DOORS | A2A_DOORS | WEB_DOORS)

@@ -4,8 +4,9 @@ from typing import Any
 
 from nicegui import ui
 
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, SettingsError
 from glassdesk.trading import switches
+from glassdesk.trading.policy import Policy
 from glassdesk.web.kit.elements import badge, box, button, confirm, icon, notice, row, stack, text
 from glassdesk.web.kit.loading import attempt, fetch
 from glassdesk.web.kit.navigation import Navigation
@@ -21,9 +22,15 @@ _HALT_REASON = "The switch in the web app, or `glassdesk unhalt`, lifts it."
 
 def _standing() -> dict[str, Any]:
     app = current_app()
-    desk, view = app.desk(), app.view()
+    view = app.view()
     market = {"fictional": view.fictional, "pinned": view.clock.pinned and view.now().date()}
-    return desk.status() | market | {"waiting": len(desk.pending())}
+    try:
+        desk = app.desk()
+    except SettingsError as error:  # the switch must still show that it worked
+        with app.store.read() as connection:
+            reason = switches.halt_reason(connection, Policy())
+        return market | {"problem": error.message, "halted": bool(reason), "halt_reason": reason}
+    return market | desk.status() | {"waiting": len(desk.pending()), "on": app.policy.live_enabled}
 
 
 class TopBar:
@@ -65,7 +72,9 @@ class TopBar:
         with self._labels.clear():
             if mode == "live":
                 text(t("LIVE"), "gd-mode gd-mode-live")
-                text(t("Orders go to your broker"), "gd-wide-only gd-strong")
+                off = t("Orders are refused: LIVE_TRADING_ENABLED is off")
+                meaning = t("Orders go to your broker") if standing["on"] else off
+                text(meaning, "gd-wide-only gd-strong")
             else:
                 text(t("Paper") if mode else t("Mode unknown"), "gd-mode")
             if standing.get("fictional"):

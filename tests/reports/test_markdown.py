@@ -23,7 +23,7 @@ def test_the_export_leads_with_the_verdict_and_keeps_text_as_text(model):
     html = MarkdownIt("commonmark").enable("table").render(text)
     assert html.index("<h2>Buy") < html.index("<h3>Market analyst") < html.index("<h2>Evidence")
     assert html.count("<h1>") == 1
-    assert not any(active in html for active in ("<script", "<img", "<a ", "\x1b"))
+    assert not any(active in html for active in ("<script", '<img src="http', "<a ", "\x1b"))
     assert "$77.7B ⚠(unverified)" in html
     assert "<td>financials.revenue_ttm</td>\n<td>$400.4B</td>\n<td>2025-03-29</td>" in html
 
@@ -55,7 +55,8 @@ def test_the_verdict_names_its_action_once_in_the_readers_language(model):
     model.script = lambda body: plan(body, summary="# 理由充分。")
     data_of(*APPLE, "--lang", "zh", "--agents", "risk_manager")
     text = Path(data_of("runs", "export", "last")["file"]).read_text("utf-8")
-    assert "## 买入 · 期限：3个月\n\n#### 理由充分。" in text
+    assert "## 买入 · 期限：3个月\n\n理由充分。" in text
+    assert "## 最终决策\n\n#### 理由充分。" in text
 
 
 def test_a_matched_figure_is_linked_unless_it_is_cited(model):

@@ -1,7 +1,6 @@
 """Fonts that can draw a text, so that no character comes out as a box."""
 
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -15,11 +14,8 @@ from glassdesk.core.errors import GlassdeskError
 
 BASE = "DejaVu Sans"  # comes with Matplotlib
 FONT_PACKAGE = "noto_cjk_sans_otc"
-# Static fonts only: a variable one is drawn at its thinnest weight.
-_CHINESE = (
-    *("Noto Sans CJK SC", "Source Han Sans SC", "Source Han Sans CN"),
-    *("Microsoft YaHei", "Hiragino Sans GB"),
-)
+_PREFERRED = ("Liberation Sans", "Arial")  # of the same widths, so pages break alike
+CHINESE = "Noto Sans CJK SC"
 _STRAY_SHARE = 0.02
 
 
@@ -30,10 +26,10 @@ class Fonts:
     stand_ins: dict[int, str]  # for `str.translate`: what to write where no font has a glyph
 
 
-def fonts_for(text: str, preferred: Sequence[str] = ()) -> Fonts:
-    """The first of `preferred` that is installed, then whatever else the text needs."""
+def fonts_for(text: str) -> Fonts:
+    """A sans-serif font, then whatever else the text needs."""
     with DRAWING:
-        first = next((name for name in preferred if _regular(name)), BASE)
+        first = next((name for name in _PREFERRED if _regular(name)), BASE)
         families = list(dict.fromkeys((first, BASE)))
         missing = {char for char in set(text) if char > "~" and not char.isspace()}
         for family in families:
@@ -58,17 +54,24 @@ def _stand_ins(text: str, missing: set[str]) -> dict[int, str]:
             "font and delete Matplotlib's font cache. Markdown and HTML need no font.",
             code="missing_font",
         )
-    return {
-        ord(char): f"[U+{ord(char):04X}]" if unicodedata.category(char)[0] in "LN" else ""
-        for char in missing
-    }
+    return {ord(char): f"[U+{ord(char):04X}]" if char.isalnum() else "" for char in missing}
+
+
+def chinese_face() -> FontEntry | None:
+    """The system's copy, which may have a bold face beside it, or else the packaged one."""
+    with DRAWING:
+        if not _regular(CHINESE) and (packaged := _packaged()):
+            fontManager.addfont(packaged)
+        return _regular(CHINESE)
+
+
+def chinese_bold() -> FontEntry | None:
+    return next((face for face in _faces(CHINESE) if face.weight in (700, "bold")), None)
 
 
 def _fallbacks() -> Iterator[str]:
-    yield from filter(_regular, _CHINESE)
-    if not _regular(_CHINESE[0]) and (packaged := _packaged()):
-        fontManager.addfont(packaged)
-    yield _CHINESE[0]
+    if chinese_face():
+        yield CHINESE
     others = {face.name for face in fontManager.ttflist if "Last Resort" not in face.name}
     yield from sorted(others, key=lambda name: ("Sans" not in name, name))
 
@@ -79,7 +82,8 @@ def _packaged() -> Path | None:
 
 
 def _faces(family: str) -> list[FontEntry]:
-    """Matplotlib's list is a cache, and may name files that are gone."""
+    """Matplotlib's list is a cache, and may name files that are gone. A variable font is no use:
+    it is drawn at its thinnest weight."""
     named = (face for face in fontManager.ttflist if face.name == family)
     return [face for face in named if Path(face.fname).is_file() and "-VF" not in face.fname]
 

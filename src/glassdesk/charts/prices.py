@@ -20,8 +20,10 @@ from glassdesk.core.text import one_line
 from glassdesk.market.history import Floats
 
 _WIDTH, _DPI = 9.0, 170
-_LEFT, _RIGHT = 0.075, 0.84
+_LEFT, _RIGHT = 0.07, 0.85
 _MOST_CANDLES = 190
+# Not green and red, which mean a rise and a fall: the stop of a sale lies above the price.
+_LEVELS = {"entry": style.BLUE, "stop": style.ORANGE, "target": style.PURPLE}
 _WORDS = {
     "en": {
         "span": "{start} to {end}",
@@ -31,8 +33,8 @@ _WORDS = {
         "mixed": "adjusted for splits, and {symbols} for dividends too",
         "currencies": "each in its own currency",
         "fictional": "FICTIONAL DEMO DATA",
-        "average": f"{AVERAGE_BARS}-day average",
-        "volume": "Volume, up to {most}",
+        "average": f"Grey line: {AVERAGE_BARS}-day average",
+        "volume": "Columns: volume, up to {most}",
         "comparison": "Price change since {start}",
         "close": "Close",
         "entry": "Entry",
@@ -47,8 +49,8 @@ _WORDS = {
         "mixed": "已按拆股调整，{symbols} 另按分红调整",
         "currencies": "各按本币计",
         "fictional": "虚构的演示数据",
-        "average": f"{AVERAGE_BARS} 日均线",
-        "volume": "成交量，最高 {most}",
+        "average": f"灰线：{AVERAGE_BARS} 日均线",
+        "volume": "柱：成交量，最高 {most}",
         "comparison": "自 {start} 起的涨跌幅",
         "close": "收盘",
         "entry": "入场",
@@ -71,6 +73,7 @@ def price_chart(
     red_up: bool = False,
     levels: Mapping[str, float] | None = None,
     height: float = 5.0,
+    title: str = "",
 ) -> bytes:
     """`levels` may hold an entry, a stop and a target. `height` is in inches, of nine across."""
     words, count = _WORDS[lang], len(series.days)
@@ -89,19 +92,19 @@ def price_chart(
         keys = []
         if not np.isnan(average).all():
             axes.plot(average, color=style.GREY, linewidth=1.1, zorder=1)
-            keys.append(f"— {words['average']}")
+            keys.append(words["average"])
         labels = [(last, f"{words['close']} {format_value(last, unit)}", style.INK)]
         for name, level in (levels or {}).items():
-            colour = style.BLUE if name == "entry" else up if level > last else down
+            colour = _LEVELS[name]
             axes.axhline(level, color=colour, linewidth=0.9, linestyle=(0, (4, 3)))
             labels.append((level, f"{words[name]} {format_value(level, unit)}", colour))
         axes.autoscale_view(scalex=False)
         if (most := float(np.nan_to_num(volume).max())) > 0:
             _volume(axes, np.nan_to_num(volume) / most, colours)
-            keys.append("▮ " + words["volume"].format(most=format_value(most, SHARES, lang)))
+            keys.append(words["volume"].format(most=format_value(most, SHARES, lang)))
         _label_ends(axes, labels, height)
-        title = f"{one_line(series.instrument.label, 48)}   {series.change_pct:+,.2f}%"
-        return _finished(figure, title, "    ".join(keys), [series], words)
+        title = title or f"{one_line(series.instrument.label, 48)}   {series.change_pct:+,.2f}%"
+        return _finished(figure, title, " · ".join(keys), [series], words)
 
 
 def comparison_chart(several: Sequence[Series], lang: str = "en") -> bytes:
@@ -112,7 +115,7 @@ def comparison_chart(several: Sequence[Series], lang: str = "en") -> bytes:
         axes.axhline(0, color=style.GREY, linewidth=0.8)
         for series, colour in zip(several, cycle(style.SERIES)):
             axes.plot(100 * (series.close / series.close[0] - 1), color=colour, linewidth=1.5)
-            text = f"{one_line(series.instrument.symbol, 10)} {series.change_pct:+,.1f}%"
+            text = f"{one_line(series.instrument.symbol, 10)} {series.change_pct:+,.2f}%"
             labels.append((series.change_pct, text, colour))
         _label_ends(axes, labels, 5.0)
         names = " · ".join(series.instrument.label for series in several)
@@ -154,7 +157,7 @@ def _label_ends(axes: Axes, labels: list[Label], height: float) -> None:
     (low, high), gap, floor = axes.get_ylim(), 0.19 / (height - 1.2), 0.0
     for place, (value, text, colour) in enumerate(sorted(labels)):
         at = min(max((value - low) / (high - low), floor), 1 - gap * (len(labels) - 1 - place))
-        size = 9.5 if len(text) < 17 else 8.5
+        size = min(9.5, 145 / len(text))
         axes.text(1.01, at, text, color=colour, size=size, va="center", transform=axes.transAxes)
         floor = at + gap
 
@@ -176,7 +179,7 @@ def _finished(
         text.set_text(text.get_text().translate(fonts.stand_ins))
         text.set_fontfamily(list(fonts.families))
         text.set_parse_math(False)
-    return style.png(figure, compression=4)
+    return style.png(figure, small=True)
 
 
 def _provenance(several: Sequence[Series], words: Mapping[str, str]) -> str:

@@ -12,7 +12,8 @@ from PIL import Image
 
 BLUE, ORANGE, GREEN, RED = "#1f63b5", "#d1551b", "#17845a", "#c9372c"
 INK, LABEL, GREY, GRID = "#22272e", "#555c66", "#8a919c", "#e6e8ec"
-SERIES = (BLUE, ORANGE, "#0f8b8d", "#8250b5", "#a67c00", "#c2407f", "#5b7f1f", LABEL)
+PURPLE = "#8250b5"
+SERIES = (BLUE, ORANGE, "#0f8b8d", PURPLE, "#a67c00", "#c2407f", "#5b7f1f", LABEL)
 PERCENT = "{:+,.6g}%"
 DRAWING = threading.RLock()  # Matplotlib's fonts are shared, and a server draws in threads
 
@@ -30,9 +31,13 @@ def style_axes(axes: Axes, form: str, ticks: int) -> None:
     axes.yaxis.set_label_coords(-0.1, 0.5)
 
 
-def png(figure: Figure, compression: int = 1) -> bytes:
+def png(figure: Figure, *, small: bool = False) -> bytes:
+    """`small` takes a little longer, for a file that will be sent on."""
     canvas, file = FigureCanvasAgg(figure), io.BytesIO()
     canvas.draw()  # type: ignore[no-untyped-call]
     pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-    Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=compression)
+    image = Image.fromarray(pixels).convert("RGB")
+    if small:
+        image = image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    image.save(file, "png", compress_level=6 if small else 1)
     return file.getvalue()

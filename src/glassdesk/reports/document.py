@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Literal
 
+FIRST_CJK = "\u2e80"
 Tone = Literal["up", "down", "flat", "none"]
 
 
@@ -44,6 +45,11 @@ class Table:
     rows: Sequence[Sequence[Line]]
     aligns: Sequence[str]  # left, center or right
     widths: Sequence[int] = ()  # shares of the page. A table that has them is set in small type
+
+    def shares(self) -> Sequence[int]:
+        """The widths, or else room for each column's longest word and part of its longest cell."""
+        columns = zip(self.head, *self.rows, strict=True)
+        return self.widths or [_room([text_of(cell) for cell in column]) for column in columns]
 
 
 @dataclass(frozen=True)
@@ -129,8 +135,18 @@ def text_of(line: Line) -> str:
     return "".join(span.text for span in line)
 
 
-def bulleted(lines: Sequence[str]) -> list[Block]:
-    return [Items([[Paragraph(plain(line))] for line in lines])] if lines else []
+def width_of(text: str) -> int:
+    """In letters, of which a Chinese character takes two."""
+    return len(text) + sum(char >= FIRST_CJK for char in text)
+
+
+def _room(cells: Sequence[str]) -> int:
+    word = max((len(word) for cell in cells for word in cell.split() if word.isascii()), default=0)
+    return 3 + max(min(word, 20), round(min(max(map(width_of, cells)), 90) ** 0.8))
+
+
+def bulleted(lines: Sequence[Line]) -> list[Block]:
+    return [Items([[Paragraph(line)] for line in lines])] if lines else []
 
 
 def strings_in(part: object) -> Iterator[str]:

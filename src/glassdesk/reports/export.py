@@ -1,12 +1,10 @@
 """Writes a run to a file."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
 from glassdesk.core.errors import InvalidRequest, UsageError
 from glassdesk.market.view import MarketView
-from glassdesk.reports.markdown import document
 from glassdesk.research.result import Analysis
 
 MEDIA_TYPES = {
@@ -16,30 +14,36 @@ MEDIA_TYPES = {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "json": "application/json",
 }
-FORMATS: dict[str, Callable[[Analysis], str]] = {
-    "md": document,
-    "json": lambda analysis: json.dumps(analysis, indent=2, ensure_ascii=False) + "\n",
-}
+_ALIASES = {"markdown": "md", "htm": "html"}
 
 
 def format_for(chosen: str | None, path: Path | None) -> str:
     """The format that was asked for, or else the one that the file's name suggests."""
-    name = (chosen or (path and path.suffix.lstrip(".")) or "md").lower().replace("markdown", "md")
-    if name not in FORMATS:
-        raise UsageError(f"Cannot export as {name[:20]!r}. Use --format {' or '.join(FORMATS)}.")
+    name = (chosen or (path and path.suffix.lstrip(".")) or "md").lower()
+    if (name := _ALIASES.get(name, name)) not in MEDIA_TYPES:
+        raise UsageError(f"Cannot export as {name[:20]!r}. Use --format {', '.join(MEDIA_TYPES)}.")
     return name
 
 
-def export(analysis: Analysis, format_name: str, path: Path) -> None:
-    write_text(FORMATS[format_name](analysis), path)
-
-
 def render(analysis: Analysis, format_name: str, view: MarketView) -> bytes:
-    return FORMATS[format_name](analysis).encode("utf-8", "backslashreplace")
+    """`view` is on the run's clock. Each format's library is loaded only for that format."""
+    if (name := format_for(format_name, None)) == "json":
+        return _encoded(json.dumps(analysis, indent=2, ensure_ascii=False) + "\n")
+    from glassdesk.reports.analysis import document_of
+
+    if name == "pdf":
+        from glassdesk.reports.pdf import to_pdf as write
+    elif name == "docx":
+        from glassdesk.reports.word import to_docx as write
+    elif name == "html":
+        from glassdesk.reports.html_page import to_html as write
+    else:
+        from glassdesk.reports.markdown_blocks import to_markdown as write
+    return write(document_of(analysis, view))
 
 
 def write_text(text: str, path: Path) -> None:
-    write_file(text.encode("utf-8", "backslashreplace"), path)
+    write_file(_encoded(text), path)
 
 
 def write_file(content: bytes, path: Path) -> None:
@@ -50,3 +54,7 @@ def write_file(content: bytes, path: Path) -> None:
         raise InvalidRequest(
             f"Cannot write {path}: {error.strerror}. Choose another file with --out."
         ) from error
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")

@@ -33,7 +33,8 @@ def _block(block: d.Block) -> str:
             source = f"data:image/png;base64,{b64encode(png).decode()}"
             return f'<img src="{source}" alt="{escape(caption)}">'
         case d.Figures(title, figures):
-            return _tag("h3", escape(title)) + _tag("dl", "".join(map(_figure, figures)))
+            listed = _tag("dl", "".join(map(_figure, figures)), "" if title else "terms")
+            return _tag("h3", escape(title)) + listed if title else listed
         case d.Panels(panels):
             boxes = (
                 _tag("section", _tag("h3", escape(one.title)) + blocks_html(one.blocks), one.tone)

@@ -26,11 +26,14 @@ LONGEST = 500_000
 # Private-use characters, which pass through the parser as letters do.
 OPEN, CLOSE, _PAD = "\ue000", "\ue001", "\ue002"  # OPEN and CLOSE enclose an unverified figure
 _DEEPEST = 4  # of lists and quotes; more would leave a page no room for the words
+_WIDEST = 10
 _STRAY = dict.fromkeys(map(ord, (OPEN, CLOSE, _PAD, "\ufffe", "\uffff")))
 _BOLD = re.compile(r"(?<![*\\])\*\*(?=[^\s*])([^*\n]{1,300})(?<=[^\s\\])\*\*(?!\*)")
 _WRAPPED = re.compile(r"\s*```(?:markdown|md)\n(.*)\n```\s*", re.DOTALL)
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _PIECES = re.compile(rf"([{OPEN}{CLOSE}]|\[[ET]\d+(?:[,，、] ?[ET]\d+)*\])")
+_SIGNS = str.maketrans("✅❌⭐📈📉🔺🔻🟢🟡🔴❗❓", "✓✗★↗↘▲▼✓○✗!?")
+_EMOJI = re.compile("[\U0001f300-\U0001faff]\ufe0f? ?|\ufe0f")
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
@@ -49,6 +52,11 @@ def read_markdown(text: str, top: int = 1) -> list[Block]:
 def clean(text: str) -> str:
     """What every format can hold."""
     return printable(text).translate(_STRAY)
+
+
+def without_emoji(text: str) -> str:
+    """Few fonts have them. Those that carry a meaning become signs that most fonts have."""
+    return _EMOJI.sub("", text.translate(_SIGNS))
 
 
 @cache
@@ -78,7 +86,7 @@ def _blocks(tokens: Iterator[Token], shift: int, depth: int) -> list[Block]:
                 inner = _blocks(tokens, shift, depth + 1)
                 blocks += [Quote(inner)] if depth < _DEEPEST else inner
             case "table_open":
-                blocks.append(_table(tokens))
+                blocks += _tables(tokens)
             case "fence":
                 blocks.append(Code(clean(token.content).rstrip("\n")))
             case "hr":
@@ -88,7 +96,8 @@ def _blocks(tokens: Iterator[Token], shift: int, depth: int) -> list[Block]:
     return blocks
 
 
-def _table(tokens: Iterator[Token]) -> Table:
+def _tables(tokens: Iterator[Token]) -> Iterator[Table]:
+    """A table too wide for a page goes on in another, which repeats its first column."""
     rows: list[list[Line]] = []
     aligns = []
     while (token := next(tokens)).type != "table_close":
@@ -98,7 +107,10 @@ def _table(tokens: Iterator[Token]) -> Table:
             rows[-1].append(_line(tokens))
             if token.tag == "th":
                 aligns.append(str(token.attrs.get("style", "left")).removeprefix("text-align:"))
-    return Table(rows[0], rows[1:], aligns)
+    for start in range(1, max(len(aligns), 2), _WIDEST - 1):
+        part = slice(start, start + _WIDEST - 1)
+        head, *body = ([row[0], *row[part]] for row in rows)
+        yield Table(head, body, [aligns[0], *aligns[part]])
 
 
 def _line(tokens: Iterator[Token]) -> Line:

@@ -89,7 +89,7 @@ def create_chart(
     asked = (period, start, end, lang, red)
     drawn = _drawn(context, [series], asked, lambda: price_chart(series, lang, red_up=red))
     latest = None if end else series.day(-1)
-    return {**drawn, **about(context.view, series.instrument, latest), **_change(series)}
+    return {**about(context.view, series.instrument, latest), **drawn, **_change(series)}
 
 
 @tool("reports")

@@ -1,0 +1,124 @@
+"""The page for a reader who reads no other."""
+
+from datetime import date, timedelta
+from itertools import islice
+
+from glassdesk.agents.choice import RULES
+from glassdesk.charts.prices import is_red_up, price_chart
+from glassdesk.charts.series import read_series
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.formatting import format_value
+from glassdesk.core.instruments import Instrument
+from glassdesk.market.view import MarketView
+from glassdesk.reports import document as d
+from glassdesk.reports import verdict
+from glassdesk.reports.turns import clipped, first_turn, points, run_in, spoken
+from glassdesk.reports.words import Words, literal
+from glassdesk.research import roster
+from glassdesk.research.result import Analysis
+from glassdesk.research.wording import plans
+
+# The first eight that the run has. The later ones serve where there are no statements.
+_KEY_FIGURES = (
+    *("valuation.price", "valuation.market_cap", "valuation.pe", "financials.revenue_ttm"),
+    *("financials.revenue_growth", "financials.operating_margin", "technicals.return_6m"),
+    *("volatility.historical_volatility", "technicals.high_52w", "technicals.low_52w"),
+    *("technicals.sma_200", "technicals.rsi_14", "volatility.max_drawdown_1y"),
+)
+_CHART_SPAN, _CHART_INCHES = timedelta(days=183), 3.9
+_SUMMARY_ROOM, _ARGUMENT_ROOM = 520, 400
+
+
+def first_page(analysis: Analysis, say: Words, view: MarketView) -> list[d.Block]:
+    summary = clipped(run_in(verdict.summary(analysis, say)), _SUMMARY_ROOM)
+    terms = plans.terms(analysis["decision"], analysis["instrument"]["currency"], say)
+    return [
+        *verdict.masthead(analysis, say),
+        verdict.verdict(analysis, say, [d.Paragraph(summary)] if summary else []),
+        *verdict.cautions(analysis, say),
+        *([d.Figures("", [d.Figure(*term) for term in terms.items()])] if terms else []),
+        _chart(analysis, say, view),
+        *_key_figures(analysis, say),
+        *_both_sides(analysis, say),
+        *_conditions(analysis, say),
+    ]
+
+
+def instrument_of(analysis: Analysis) -> Instrument:
+    known = ("symbol", "name", "exchange", "currency", "fictional")
+    return Instrument(**{name: analysis["instrument"][name] for name in known})
+
+
+def _chart(analysis: Analysis, say: Words, view: MarketView) -> d.Block:
+    decision, instrument = analysis["decision"], instrument_of(analysis)
+    levels = {name: decision[name] for name in ("entry", "stop", "target") if decision[name]}
+    last, red_up = date.fromisoformat(analysis["as_of"][:10]), is_red_up(instrument, say.lang)
+    title = say("document.chart", symbol=instrument.symbol)
+    try:
+        series = read_series(view, instrument, last - _CHART_SPAN, last)
+        png = price_chart(
+            series, say.lang, red_up=red_up, levels=levels, height=_CHART_INCHES, title=title
+        )
+    except GlassdeskError as error:
+        reason = say.reason(str(error))
+        return d.Paragraph(literal(say("document.no_chart", reason=reason), 400), "small")
+    return d.Picture(png, title)
+
+
+def _key_figures(analysis: Analysis, say: Words) -> list[d.Block]:
+    known = {item["name"]: item for item in analysis["evidence"] if item["value"] is not None}
+    figures = [
+        d.Figure(
+            (label := say.metric(item["name"]))[0].upper() + label[1:],
+            format_value(item["value"], item["unit"], say.lang),
+            f"{item['period_end'] or ''} [{item['id']}]".strip(),
+        )
+        for item in islice((known[name] for name in _KEY_FIGURES if name in known), 8)
+    ]
+    return [d.Figures(say("document.key_figures"), figures)] if figures else []
+
+
+def _both_sides(analysis: Analysis, say: Words) -> list[d.Block]:
+    """Without a debate, the decision's own first reason and first risk stand in."""
+    sides: dict[str, tuple[d.Tone, d.Line]] = {
+        "bull": ("up", _best_argument(analysis, say, roster.BULL)),
+        "bear": ("down", _best_argument(analysis, say, roster.BEAR)),
+    }
+    if not any(line for _, line in sides.values()):
+        sides = {
+            name: ("none", line)
+            for name in ("reason", "risk")
+            if (line := run_in(verdict.listed(analysis, say, f"{name}s")))
+        }
+    unheard = d.plain(say("document.unheard"))
+    panels = [
+        d.Panel(
+            say(f"document.{name}"), tone, [d.Paragraph(clipped(line or unheard, _ARGUMENT_ROOM))]
+        )
+        for name, (tone, line) in sides.items()
+    ]
+    return [d.Panels(panels)] if panels else []
+
+
+def _best_argument(analysis: Analysis, say: Words, role: str) -> d.Line:
+    """A researcher is briefed to open with a thesis and then its best argument."""
+    if (turn := first_turn(analysis, role)) is None:
+        return []
+    blocks = spoken(turn, say)
+    if analysis["reports"].get(role, {}).get("model") == RULES:  # whose thesis is a formula
+        return next(points([b for b in blocks if isinstance(b, d.Items)] or blocks), [])
+    opening = [d.Paragraph(line) for line in islice(points(blocks), 2)]
+    return run_in(opening or blocks)
+
+
+def _conditions(analysis: Analysis, say: Words) -> list[d.Block]:
+    if analysis["decision"]["status"] != "decided":
+        return []
+    evidence = {item["name"]: item for item in reversed(analysis["evidence"])}
+    lines = [
+        d.plain(plans.condition_text(condition, item["unit"], item["value"], say))
+        for condition in analysis["decision"]["conditions"]
+        if (item := evidence.get(condition["metric"]))
+    ]
+    blocks = d.bulleted(lines) or [d.Paragraph(d.plain(say("document.no_conditions")))]
+    return [d.Panels([d.Panel(say("term.conditions"), "none", blocks)])]

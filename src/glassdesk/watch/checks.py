@@ -1,4 +1,4 @@
-"""The life of a check: inspect each company, rerun the desk where due, write the digest, send it."""
+"""A check: inspect each company, rerun the desk where due, write a digest and send it."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -183,7 +183,7 @@ class Checks:
         progress = {verdict["run_id"]: tests for verdict, tests in tested if verdict}
         head = {
             "run_id": run_id,
-            "as_of": view.now(companies[0]["symbol"] if companies else ""),
+            "as_of": companies[0]["as_of"] if companies else view.now(),
             "hindsight": request.as_of is not None,
             "fictional": view.fictional,
             "max_cost": request.max_cost,

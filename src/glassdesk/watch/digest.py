@@ -1,6 +1,6 @@
-"""A check's findings in words. Facts come from code alone, and a model speaks under opinion only."""
+"""A check's findings in words. Facts come from code, and a model speaks under opinion only."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from glassdesk.core.facts import RATIO
@@ -26,7 +26,7 @@ def state_of(company: Company) -> str:
 def in_words(digest: Digest, lang: str) -> Digest:
     """Adds `title`, `sections`, `footer` and `text`. All of it is plain text, never markup."""
     say, companies = Words(lang), digest["companies"]
-    writers = {
+    writers: dict[str, Callable[[Company, Words], Iterator[str]]] = {
         "facts": _facts,
         "gaps": _gaps,
         "opinions": _opinions,

@@ -26,7 +26,7 @@ _HEADINGS = {
     "exchange": "exchange 交易所",
 }
 _TRADES = {"side", "action", "transcode", "transactiontype", "buysell", "买卖方向", "买卖标志"}
-_SUM = re.compile(r"((account|grand|sub) ?)?totals?:?|合计|总计", re.IGNORECASE)
+_NO_HOLDING = re.compile(r"|cash|n/a|((account|grand|sub) ?)?totals?:?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]
 
@@ -36,6 +36,11 @@ class Holdings:
     shares: dict[str, float | None] = field(default_factory=dict)
     skipped: list[dict[str, object]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def add(self, symbol: str, shares: float | None) -> None:
+        """A total with an unknown part is unknown."""
+        held = self.shares.get(symbol, 0)
+        self.shares[symbol] = None if shares is None or held is None else round(held + shares, 8)
 
 
 def read_holdings(path: Path, decimal: DecimalMark | None = None) -> Holdings:
@@ -75,26 +80,31 @@ def _holdings_in(text: str, decimal: DecimalMark | None) -> Holdings:
         try:
             if any(cells[len(header) :]):
                 raise BadRow("more cells than headings", separator.join(cells))
-            if (code.casefold() in ("", "cash") and code != "CASH") or _SUM.fullmatch(code):
+            if _NO_HOLDING.fullmatch(code) and code != "CASH":  # which is a bank's symbol
                 raise BadRow("no symbol", code)
             symbol = symbol_in_cell(code, cell(cells, "exchange"), has_a_shares)
-            shares = _shares(cell(cells, "shares"), mark) if "shares" in columns else None
+            shares = _shares(cell(cells, "shares"), mark)
+            if shares == 0:
+                raise BadRow("no shares", code)
         except BadRow as row:
             found.skipped.append(
                 {"line": line, "reason": row.reason, "text": one_line(row.value or cells[0], 60)}
             )
         else:
-            found.shares[symbol] = shares and round(shares + (found.shares.get(symbol) or 0), 8)
+            found.add(symbol, shares)
+            if shares is None and "shares" in columns:
+                found.notes.append(f"Line {line}: {symbol} has no readable number of shares.")
     if not found.shares:
         first = "; ".join(f"line {s['line']} has {s['reason']}" for s in found.skipped[:3])
         raise BadFile(f"It holds no position{f' ({first})' if first else ''}. Check its columns.")
     return found
 
 
-def _shares(text: str, mark: DecimalMark) -> float:
-    if shares := parse_number(text, mark):
-        return shares
-    raise BadRow("no shares", "")
+def _shares(text: str, mark: DecimalMark) -> float | None:
+    try:
+        return parse_number(text, mark)
+    except BadRow:
+        return None
 
 
 def _columns(header: list[str]) -> dict[str, int]:

@@ -73,7 +73,7 @@ class Inspector:
 
     def _verdict(self, symbol: str) -> Verdict | None:
         call = latest_call(self._calls[symbol], self.view.now(symbol))
-        return call and Verdict.of(call, Runs(self.store).get(call.run_id).result)
+        return Verdict.of(call, Runs(self.store).get(call.run_id).result) if call else None
 
     def _quote(self, symbol: str, found: Findings) -> Quote | None:
         try:
@@ -97,6 +97,7 @@ class Inspector:
         company: Company = {
             "symbol": symbol,
             "name": instrument.name,
+            "as_of": self.view.now(symbol),
             "holdings": watched.holdings,
             "shares": sum(n for n in counts if n) if counts and all(counts) else None,
             "price": None,

@@ -24,7 +24,7 @@ class CheckRequest(BaseModel):
 
     as_of: str | None = None  # None is live
     model: str | None = None  # None keeps each verdict's own
-    lang: str = "en"
+    lang: str | None = None  # None writes the digest in English, and each analysis as before
     max_cost: float = DEFAULT_MAX_COST
     cap_was_set: bool = False
     max_reruns: int = DEFAULT_MAX_RERUNS

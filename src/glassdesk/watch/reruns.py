@@ -134,12 +134,13 @@ class Reruns:
             options = Options(as_of=check.as_of, model=check.model, lang=check.lang)
             return self.make_request(company["symbol"], options)
         earlier = request_of(self.research.runs.get(verdict["run_id"]))
+        lang = check.lang or earlier.lang
         if check.model or earlier.is_hosted:
             options = Options(
-                as_of=check.as_of, model=check.model, horizon=earlier.horizon, lang=earlier.lang
+                as_of=check.as_of, model=check.model, horizon=earlier.horizon, lang=lang
             )
             return self.make_request(earlier.query, options)
-        own = {"as_of": check.as_of, "max_cost": None, "notes": ()}
+        own = {"as_of": check.as_of, "lang": lang, "max_cost": None, "notes": ()}
         return earlier.model_copy(update=own | {"propose": False, "by_agent": False})
 
     def _cap_applies(self, request: AnalysisRequest) -> bool:
@@ -153,8 +154,11 @@ class Reruns:
         began, now = datetime.fromisoformat(claim["as_of"]), self._now(symbol)
         if not max(changed_at or began, now - RESUMED_WITHIN) <= began <= now:
             return False
-        run = self._stored(claim)
-        return run is None or models_of(request_of(run)) == models_of(request)
+        if (run := self._stored(claim)) is None:  # yet to be stored, or finished and deleted
+            events = Ledger(self.journal.store).events(symbol)
+            return all(event.get("run_id") != claim["run_id"] for event in events)
+        begun = request_of(run)
+        return (models_of(begun), bool(begun.as_of)) == (models_of(request), bool(request.as_of))
 
     def _stored(self, claim: Claim) -> Run | None:
         try:

@@ -76,7 +76,7 @@ class Watch(Checks):
         portfolio, found = self.portfolio_of(name), Holdings()
         for position in portfolio["positions"]:
             if symbol := try_symbol(position["symbol"]):
-                found.shares[symbol] = float(position["amount"])
+                found.add(symbol, float(position["amount"]))
             else:
                 text = one_line(position["symbol"], 60)
                 found.skipped.append({"line": None, "reason": "no symbol", "text": text})

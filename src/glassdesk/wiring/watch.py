@@ -81,12 +81,12 @@ def check_request(options: CheckOptions, settings: Settings, clock: Clock) -> Ch
         max_cost = settings.number("WATCH_MAX_COST", DEFAULT_MAX_COST, 0, 1e6)
     if max_reruns is None:
         max_reruns = settings.integer("WATCH_MAX_RERUNS", DEFAULT_MAX_RERUNS, 0, MAX_WATCHED)
-    real = utc_now()
+    lang, real = options.lang or settings.text("WATCH_LANG"), utc_now()
     is_past = any(clock.now(market) < real for market in MARKETS.values())
     return CheckRequest(
         as_of=clock.pin.isoformat() if clock.pin and is_past else None,
         model=options.model and choose_model(options.model, settings.text).label,
-        lang=parse_language(options.lang or settings.text("WATCH_LANG"), ""),
+        lang=lang and parse_language(lang, ""),
         max_cost=max_cost,
         cap_was_set=options.max_cost is not None or settings.find("WATCH_MAX_COST") is not None,
         max_reruns=max_reruns,
@@ -119,9 +119,9 @@ def _email(settings: Settings, recipients: tuple[str, ...]) -> Email:
     if not (host := settings.text("SMTP_HOST")):
         raise _wrong("SMTP_HOST", "is not set, and WATCH_EMAIL_TO needs a mail server.")
     security = "ssl" if settings.text("SMTP_PORT") == str(_PORTS["ssl"]) else "starttls"
-    if chosen := settings.find("SMTP_SECURITY"):
-        if (security := chosen.value.lower()) not in _PORTS:
-            raise invalid(chosen, "starttls, ssl or none")
+    chosen = settings.find("SMTP_SECURITY")
+    if chosen and (security := chosen.value.lower()) not in _PORTS:
+        raise invalid(chosen, "starttls, ssl or none")
     user = settings.text("SMTP_USER")
     if user and security == "none":
         raise _wrong("SMTP_SECURITY", "is none, which would send SMTP_PASSWORD unencrypted.")

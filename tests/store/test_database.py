@@ -39,9 +39,9 @@ def check_append_only(store):
 
 
 def test_the_migrations_build_the_schema_that_a_new_store_gets(store, empty_url, tmp_path):
-    with closing(Store(tmp_path / "old.db", empty_url, prepare=False)) as old:
-        with old.restructure() as connection:
-            migrate(connection, "0005")
+    old = Store(tmp_path / "old.db", empty_url, prepare=False)
+    with closing(old), old.restructure() as connection:
+        migrate(connection, "0005")
     with closing(Store(old.path, empty_url)) as migrated:
         with migrated.read() as connection:
             assert compare_metadata(MigrationContext.configure(connection), metadata) == []

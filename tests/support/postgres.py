@@ -43,11 +43,18 @@ def find_programs():
     return next((folder for folder in folders if (folder / "postgres").exists()), None)
 
 
+def _memory_folder():
+    """Each database is hundreds of files, which a disk is slow to make and to remove."""
+    folder = Path("/dev/shm")
+    roomy = os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 4 * 2**30
+    return folder if roomy else None
+
+
 class Server:
     def __init__(self, programs):
         self.password = secrets.token_hex(8)
         self._programs, self._names, self._process = programs, count(1), None
-        self._folder = Path(tempfile.mkdtemp(prefix="glassdesk-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="glassdesk-postgres-", dir=_memory_folder()))
         self._as_owner = {"cwd": self._folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             shutil.chown(self._folder, "nobody")

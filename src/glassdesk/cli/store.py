@@ -154,7 +154,7 @@ def _show_overview(data: dict[str, Any]) -> None:
 def _show_moved(data: dict[str, Any]) -> None:
     _say(f"Copied {sum(data['rows'].values()):,} rows from {data['source']} to {data['target']}.")
     log = data["audit"]
-    chain = f" The audit log's {log['entries']:,} entries verify." if log and log["entries"] else ""
+    chain = " The audit log is intact." if log and log["entries"] else ""
     _say(f"Every table's count matches.{chain}")
     for note in data["notes"]:
         _say(note)

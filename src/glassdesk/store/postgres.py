@@ -99,10 +99,10 @@ class Postgres:
                 "that write. Try again."
             )
         if _may_pass(error):
+            doubt = " A write under way is whole or absent: look before you repeat an order."
             return StoreUnavailable(
                 f"The database at {self.location} does not answer: {reason}. Check that its "
-                "server runs and can be reached from here. A write that was under way is either "
-                "whole or absent: look before you repeat an order."
+                f"server runs and can be reached from here.{doubt if self._has_connected else ''}"
             )
         return StoreError(
             f"The database at {self.location} refused: {reason}. Check {URL_SETTING}, that the "

@@ -6,6 +6,7 @@ import pytest
 
 from glassdesk.store.database import Store
 from glassdesk.trading import audit
+from glassdesk.trading.live.courier import Courier
 from tests.support.brokers.desk import Rig
 from tests.support.postgres import only_postgres
 
@@ -72,8 +73,6 @@ def test_an_order_that_was_given_up_and_arrives_late_still_counts(rigs, postgres
 
 
 def test_an_order_whose_claim_is_lost_is_not_sent(rigs, postgres, monkeypatch):
-    from glassdesk.trading.live.courier import Courier
-
     here, _ = rigs
     send = Courier.send
     monkeypatch.setattr(Courier, "send", lambda *given: end_claims(postgres) or send(*given))

@@ -39,7 +39,7 @@ MEANT = {
     "APLE": "Is Apple Hospitality a buy?",
     "F": "ford|Analyze Ford|Should I buy F?",
     "FORD": "FORD",
-    "TGT": "Analyze Target|Is Target undervalued?|analyze target stock",
+    "TGT": "Analyze Target|Is Target undervalued?|analyze target stock|Target news|Chart Target",
     "WMT": "Price Target for Walmart|Wal-Mart",
     "NOW": "now|Analyze NOW|Is $NOW cheap?|ServiceNow (NOW)",
     "ON": "Analyze ON Semiconductor",
@@ -50,6 +50,8 @@ MEANT = {
     "T": "Analyze AT&T",
     "MCD": "Analyze McDonald's stock",
     "BBY": "Analyze Best Buy|best buy",
+    "RKLB": """Is Rocket Lab a good buy?|is rocket lab a good buy|How has Rocket Lab done this year?
+        |Chart Rocket Lab over six months|Rocket Lab price""",
     "CROX": "is crocs a buy",
     "SAP": "Analyze SAP SE",
     "BAC": "Bank of America|Analyze BANK OF AMERICA CORP /DE/ stock",
@@ -108,6 +110,7 @@ def test_a_real_name_never_leads_to_another_company(view, listed):
     """Should I buy a stock now?|Should I buy NOW?|Is IT a good time to buy?|Analyze AI stocks
     |Should I sell ALL my stock?|value|investment|what is the best buy now|Outlook for 2020
     |analyze the coffee market|Give me the Target price|Analyze Apple Widgets Inc.
+    |Is clean energy a good buy?|Is Real Estate a good buy?|BTC-USD price
     |Analyze Zorblax Energy Corp|Compare Apple with $ZZZZ""".split("|"),
 )
 def test_ordinary_words_and_unknown_names_are_no_company(view, query):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from glassdesk.core.markets import CN, HK, OTHER
+from glassdesk.core.markets import CN, CRYPTO, HK, OTHER
 from glassdesk.core.names import name_words
 from glassdesk.core.symbols import market_of, try_symbol
 from glassdesk.market.directory import Directory, Entry
@@ -72,7 +72,7 @@ class _Word(NamedTuple):
 def find_mentions(directory: Directory, text: str) -> Found:
     """In the order of the text. Where two overlap, the longer stands."""
     symbols, unlisted = _symbols(directory, text)
-    names, nicknamed = _names(directory, text)
+    names, nicknamed = _names(directory, _without_pairs(text))
     by_span = {(mention.start, mention.end): mention for mention in names}
     for symbol in symbols:
         span = (symbol.start, symbol.end)
@@ -108,7 +108,7 @@ def one_each(entries: Sequence[Entry]) -> list[Entry]:
 
 def _symbols(directory: Directory, text: str) -> tuple[list[Mention], dict[str, bool]]:
     written = {}
-    for match in (*_SYMBOL.finditer(text), *_SYMBOL_PART.finditer(text)):
+    for match in (*_SYMBOL.finditer(text), *_SYMBOL_PART.finditer(_without_pairs(text))):
         spelled = _POSSESSIVE.sub("", match[0])
         start, end = match.start(), match.start() + len(spelled)
         if (symbol := try_symbol(spelled)) and (
@@ -135,6 +135,16 @@ def _is_marked(spelled: str) -> bool:
     """Written as only a symbol is: $NOW, NYSE:ALL, 0700.HK."""
     is_code = market_of(try_symbol(spelled) or "") in (CN, HK) and not spelled.isdigit()
     return is_code or spelled[0] in "$^" or ":" in spelled
+
+
+def _without_pairs(text: str) -> str:
+    """The BTC of BTC-USD is neither the fund with that ticker nor the start of a name."""
+
+    def blanked(word: re.Match[str]) -> str:
+        is_pair = market_of(try_symbol(word[0]) or "") is CRYPTO
+        return "_" * len(word[0]) if is_pair else word[0]
+
+    return _SYMBOL.sub(blanked, text)
 
 
 def _symbol_kind(spelled: str, entry: Entry) -> Kind:

@@ -7,7 +7,7 @@ from glassdesk.core.names import LEGAL_FORMS, name_words
 from glassdesk.market.mentions import HAN, WELL_KNOWN_RANK, WORD, Kind, Mention
 from glassdesk.market.ordinary_words import JARGON, REQUEST_WORDS, is_ordinary
 
-_STUDY = r"analy[sz]e|research|evaluate|assess|review|examine|compare|check"
+_STUDY = r"analy[sz]e|research|evaluate|assess|review|examine|compare|check|chart|plot|graph"
 _VERBS = rf"{_STUDY}|buy|sell|hold|short|own|is|what['’]?s|how['’]?s|will|does|did|has|can|should"
 _LINKS = r"of|about|on|for|in|into|at"
 _CONTEXT = 40  # characters
@@ -27,11 +27,15 @@ _BEFORE_STOCK = re.compile(rf"['’]s\b|\s+(?:stock|shares?)\b|\s*[{HAN}]", re.I
 _BEFORE_END = re.compile(
     r"[\"'”’]?\s*(?:$|[.,;!?。]|(?:for me|please|now|today|as of|and|or|vs)\b)"
 )
+_BEFORE_END_OR_SPAN = re.compile(
+    rf"{_BEFORE_END.pattern}| (?:over|since|in|for|this|with|to|versus|against|stock)\b"
+)
 _BEFORE_VERDICT = re.compile(r" (?:a (?:good )?(?:buy|sell|investment)|(?:over|under)valued)\b")
 _REST_OF_NAME = re.compile(r"(?: (?!And\b|Or\b|Vs\b)[A-Z]\w+){1,3},? (?:Inc|Corp|Ltd|LLC|plc)")
 _BEFORE_NAME = re.compile(r" [A-Z][a-z]")
 _AFTER_PLACE = re.compile(r"\b(?:China|Shanghai|Shenzhen|Beijing|Hong Kong) $", re.IGNORECASE)
 _RAISED_BEFORE, _RAISED_AFTER = re.compile(r"\b([A-Z][a-z]+) $"), re.compile(r" ([A-Z][a-z]+)\b")
+_BEFORE_TOPIC = re.compile(r" (?:news|earnings|financials|chart)\b")
 _BEFORE_PRICE = re.compile(r" price\b", re.IGNORECASE)
 _JOINED = re.compile(
     r"\s*(?:[,/&+、和与或跟]|还是|对比"
@@ -111,12 +115,31 @@ def _is_subject(text: str, mention: Mention, strangers: list[re.Match[str]]) -> 
         return (studied and ends) or ((led or opens) and stock)
     if mention.kind is Kind.OBSCURE:
         return led or opens or stock or not spelled.islower()
+    if _is_written_as_name(text, mention):
+        return True
     if spelled.islower() or not mention.is_whole:
-        return (led and ends and _follows(_AFTER_VERB, text, mention)) or ((led or opens) and stock)
+        is_theme = not REQUEST_WORDS.isdisjoint(name_words(spelled))  # "is clean energy a buy"
+        judged = not (is_theme or mention.is_symbol) and _BEFORE_VERDICT.match(text, mention.end)
+        asked_about = led and bool(ends or judged) and _follows(_AFTER_VERB, text, mention)
+        return asked_about or ((led or opens) and stock)
     return (
         stock
+        or (opens and bool(_BEFORE_TOPIC.match(text, mention.end)))
         or (led and not _BEFORE_PRICE.match(text, mention.end))
         or (opens and spelled.isupper() and len(spelled) > 1)
+    )
+
+
+def _is_written_as_name(text: str, mention: Mention) -> bool:
+    """Rocket and lab are everyday words, but not with capitals in an ordinary sentence."""
+    words = text[mention.start : mention.end].split()
+    return (
+        len(words) > 1
+        and all(word[0].isupper() for word in words if len(word) > 3)
+        and words[0][0].isupper()
+        and words[-1][0].isupper()
+        and not text.istitle()
+        and not _BEFORE_NAME.match(text, mention.end)
     )
 
 
@@ -136,6 +159,8 @@ def _can_join(text: str, mention: Mention) -> bool:
     if spelled.islower() and (mention.is_symbol or not mention.is_whole):
         return mention.kind is Kind.OBSCURE and text.islower()
     if mention.kind is Kind.EVERYDAY:
+        if _is_written_as_name(text, mention) and _BEFORE_END_OR_SPAN.match(text, mention.end):
+            return True
         is_noun = not spelled.islower() or _BEFORE_END.match(text, mention.end) or text.islower()
         return mention.is_whole and bool(is_noun) and not _BEFORE_PRICE.match(text, mention.end)
     return not _BEFORE_NAME.match(text, mention.end)

@@ -32,6 +32,7 @@ class Conversation:
         self._seen: Counter[str] = Counter()
         self._notes: dict[str, None] = {}
         self._unusable = 0
+        self._closed_for_garbling = False
 
     async def play(self) -> Reply:
         try:
@@ -101,7 +102,9 @@ class Conversation:
         elif self._turn.output_type:
             return self._read_typed(completion, self._turn.output_type, offered_tools)
         elif completion.invocations or has_unread_tool_call(completion.text):
-            self._prompt.tools_closed |= not self._turn.tools_required
+            if not self._turn.tools_required and self._unusable >= self._turn.tool_retries:
+                self._closed_for_garbling |= not self._prompt.tools_closed
+                self._prompt.tools_closed = True
             self._reject(completion, "it was a tool call that cannot be run")
         elif not completion.text:
             self._make_room(completion)
@@ -165,6 +168,8 @@ class Conversation:
             f"{problem}). Resume the run to try again, or use another model."
         )
         self._unusable, self._prompt.correction = 0, None
+        if self._closed_for_garbling:  # a resumed turn gets a fresh chance
+            self._prompt.tools_closed = self._closed_for_garbling = False
         self._style = replace(self._style, max_tokens=self._model.max_tokens)
 
     def _correct(self, completion: Completion, remark: str) -> None:

@@ -14,7 +14,10 @@ _OPEN, _CLOSE = re.compile(f"<{_TAG}>", re.I), re.compile(f"</{_TAG}>", re.I)
 _FENCED = re.compile(r"^[ \t]*```[a-zA-Z]*\s*(\{.*?)```[ \t]*$", re.S | re.M)
 _OWN_LINES = re.compile(r"^\{.*\}[ \t]*$", re.S | re.M)
 _WRAPPED_REPORT = re.compile(r"```(?:markdown|md)\n((?:(?!```).)*)(?:```)?", re.S)
-_TOOL_MARKUP = re.compile(r"<\|?tool_call\|?>|<function=|\[TOOL_CALLS]|<｜tool▁call|<｜DSML｜")
+_TOOL_MARKUP = re.compile(
+    r"<\|?tool_call\|?>|<function=|\[TOOL_CALLS]|<｜tool▁call|<｜DSML｜"
+    r"|\A<tool_(?:response>|result )"  # a small model plays the tool's part too
+)
 _DEEPEST = 50
 
 

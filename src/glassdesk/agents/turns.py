@@ -37,6 +37,7 @@ class Turn:
     max_steps: int = 30  # model calls that may end in a tool call
     # The tool calls are the work: fail if the model takes no tools, and ask for no closing words.
     tools_required: bool = False
+    tool_retries: int = 0  # garbled tool calls that are put right before the tools are closed
     stop_phrase: str | None = None  # ends the turn, once the tool calls beside it have run
 
 

@@ -66,7 +66,7 @@ def ask(
         work = partial(sitting.ask, text, routing=routing and routing.value, **options)
         answer(as_json, work, ask_display.show_turn)
 
-    _check(as_json, sitting, **options)
+    _check(as_json, sitting, model, as_of, max_cost)
     if question and compare:
         work = partial(sitting.compare, " ".join(question), **options)
         answer(as_json, work, ask_display.show_comparison)

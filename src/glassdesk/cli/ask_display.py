@@ -1,5 +1,6 @@
 """A conversation in the terminal."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def show_turns(conversation: Document) -> None:
 
 def show_comparison(document: Document) -> None:
     turns = document["comparison"]
-    rows = {
+    rows: dict[str, Callable[[Document], str]] = {
         "Route": _route,
         "Model calls": lambda turn: str(turn["usage"]["model_calls"]),
         "Tool calls": lambda turn: str(sum(len(step["tool_calls"]) for step in turn["steps"])),

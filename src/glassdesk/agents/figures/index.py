@@ -119,7 +119,7 @@ def _meaning(key: str, parent: str) -> tuple[Topics, frozenset[str], float | Non
     topics = topics_of_name(key)
     if len(topics) > 1:
         topics -= {"price"}  # `price_vs_sma_50` is about the average
-    if parent == "sentiment":
+    if parent == "sentiment" or key == "composite":  # in a tool's answer it has no parent
         topics |= {"sentiment", "headline"}
     elif parent == "rules":  # a score of the valuation is not the valuation
         topics = frozenset({"score"})

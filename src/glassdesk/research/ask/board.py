@@ -1,8 +1,9 @@
 """One question and the work done on it so far. All of it is read from the journal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from glassdesk.agents.figures.answers import evidence_from_answer
@@ -65,6 +66,7 @@ class Board:
         assert record is not None
         self.question = Question(**record | {"reading": Reading(**record["reading"])})
         self.say = Wording(self.question.lang)
+        self._checked: dict[int, tuple[FigureChecker, list[str]]] = {}
 
     @property
     def own(self) -> Steps:
@@ -100,27 +102,39 @@ class Board:
     def earlier(self) -> list["Board"]:
         return [Board(self.journal, turn) for turn in self.question.remembers]
 
-    def checker(self, more: Sequence[ToolCall] = ()) -> FigureChecker:
-        """Only tools' answers are evidence, and not the one that saves a model's own words."""
-        calls = [*self.calls, *more, *(call for board in self.earlier for call in board.calls)]
-        found = (call for call in calls if call.answer["ok"] and call.name != SAVE_REPORT)
-        return FigureChecker(
-            [
-                evidence_from_answer(f"T{number}", f"tool.{call.name}", call.answer["data"])
-                for number, call in enumerate(found, 1)
-            ]
-        )
+    def figures_in(self, text: str) -> list[Figure]:
+        """The digits in the name of a file that was made are no figure."""
+        checker, names = self._evidence()
+        for name in names:
+            text = text.replace(name, "x" * len(name))
+        return checker.check(text)
 
-    def marked(self, text: str, figures: Sequence[Figure]) -> str:
+    def marked(self, text: str) -> str:
         mark = self.say("unverified")
-        for figure in reversed(figures):
+        for figure in reversed(self.figures_in(text)):
             if not figure.verified and not text.startswith(mark, figure.end):
                 text = text[: figure.end] + mark + text[figure.end :]
         return text
 
+    def _evidence(self) -> tuple[FigureChecker, list[str]]:
+        """Only tools' answers are evidence, and not the one that saves a model's own words."""
+        count = len(self.recorded(STEP))
+        if count not in self._checked:
+            boards = [self, *self.earlier]
+            answered = (call for board in boards for step in board.steps for call in step.answered)
+            evidence = [
+                evidence_from_answer(f"T{number}", f"tool.{call.name}", call.answer["data"])
+                for number, call in enumerate(answered, 1)
+                if call.name != SAVE_REPORT
+            ]
+            paths = [path for board in boards for path in board.files]
+            names = [*paths, *(Path(path).name for path in paths)]
+            self._checked = {count: (FigureChecker(evidence), names)}
+        return self._checked[count]
+
 
 def step_from(record: dict[str, Any]) -> Step:
-    return Step(**record | {"calls": [ToolCall(**call) for call in record["calls"]]})
+    return replace(Step(**record), calls=[ToolCall(**call) for call in record["calls"]])
 
 
 def boards_of(journal: Journal) -> list[Board]:

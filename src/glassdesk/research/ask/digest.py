@@ -177,7 +177,7 @@ def _heading(data: Data, names: list[str], say: Wording) -> str:
         return say("as_of", day=data["as_of"][:10])
     days = (data["metrics"].get(name, {}).get("period_end") for name in names)
     day = max(filter(None, days), default=data["as_of"][:10])
-    return say.desk.listing([data["symbol"], say("as_of", day=day)])
+    return f"{data['symbol']} ({say('as_of', day=day)})"
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""What a question asks for, read by keywords. It routes for `rules`, and finds a model's evidence."""
+"""What a question asks for, by keywords: the route for `rules`, and a model's evidence."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,10 @@ _TOPICS = {
     "forecast": _words(
         r"will|forecasts?|predict\w*|price targets?|target price|tomorrow|next (?:week|month|year)",
         r"预测|目标价|会涨|会跌|明天|下周|明年|未来",
+    ),
+    "indicators": _words(
+        r"rsi|macd|moving averages?|indicators?|technicals?|(?<!day's )(?:high|low)(?:s|est)?|peak",
+        r"均线|技术(?:指标|面)|(?:最|新)[高低]",
     ),
     "advice": _words(
         r"should i \w+|(?:good|better|a) (?:buy|sell|investment)|worth buying|buy or sell",
@@ -58,7 +62,8 @@ _TOPICS = {
     ),
     "report": _words(r"reports?|write-?up|memo", r"报告|研报"),
     "compare": _words(
-        r"compar\w+|versus|vs|against|better|outperform\w*", r"比较|对比|相比|比一比|哪个|谁"
+        r"compar\w+|versus|vs|against|better|outperform\w*",
+        r"比较|对比|相比|比一比|哪个|谁(?=更|涨|表现)",
     ),
     "chart": _words(
         r"charts?|graphs?|plot|draw|candles(?:ticks?)?|visuali[sz]e", r"(?:走势|k线)?图表?|k线|画"
@@ -73,17 +78,29 @@ _TOPICS = {
         r"股价|价格|报价|行情|多少钱|收盘价?|现价|成交量",
     ),
     "profile": _words(
-        r"profile|info(?:rmation)?|sector|industry|employees|what does (?=_)",
+        r"profile|info(?:rmation)?|sector|industry|employees|what does +_ +do",
         r"简介|介绍|做什么|行业|员工|信息",
     ),
     "overview": _words(
-        r"analy[sz]e|analysis|research|overview|evaluate|review|tell me about|doing",
+        r"analy[sz]e|analysis|research|overview|evaluate|review|summary|summari[sz]e"
+        r"|tell me about|doing",
         r"分析|研究|评估|怎么样|如何|看看",
     ),
 }
+UNANSWERABLE = ("trade", "forecast", "indicators")
 _VAGUE = {"overview", "advice"}
 _ABOUT_THE_FORM = {"compare", "chart", "report"}
 _REFERS_BACK = _words(r"its?|they|them|their|that|this|those|both|same", r"它们?|他们|该股|这|两者")
+_DECLINED = _words(
+    r"(?:no|without)(?: an?| any)? (?:chart|graph|report)s?", r"(?:不要|不用|无需)画?(?:图表?|报告)"
+)
+_LISTED = re.compile(r",| (?:and|or|vs|versus)\b")
+# All that a question without a topic may hold: "and how about AMD over the last year?"
+_CONNECTIVES = _words(
+    r"and|also|too|then|now|ok|please|what|whats|how|hows|about|is|was|has|did|do|go|up|down|show"
+    r"|me|get|check|the|a|of|for|over|in|on|since|from|to|between|last|past|stocks?|shares?|today",
+    r"[起间内]|期间",
+)
 _FILLER = _words(
     r"create|make|generate|save|put|display|fetch|done|been|including|include|instead|plus|s",
     r"请问?|帮我|给我|告诉我|我想|知道|一下|一[个份张]|查询?|显示|生成|创建|制作|保存|写|做|出|带有?"
@@ -108,32 +125,36 @@ def read_question(view: MarketView, text: str, before: Reading | None = None) ->
     """`before` is the last answered question, which fills in what "and AMD?" leaves out."""
     symbols = [company.symbol for company in find_companies(view, text)]
     span, rest = find_span(without_companies(view, text), view.now().date())
-    topics = []
+    rest, topics = _DECLINED.sub(" ", rest), []
     for topic, pattern in _TOPICS.items():
         rest, found = pattern.subn(" ", rest)
         topics += [topic] * bool(found)
     rest, refers_back = _REFERS_BACK.subn(" ", rest)
     rest = _FILLER.sub(" ", rest)
     unknown = [word for word in unexplained_words(rest, []) if word[0] != "&"]
-    strangers = [word[0] for word in unknown if word.start() and not word[0].islower()]
+    strangers = [word[0] for word in unknown if _is_a_name(word)]
     leftovers = [word[0] for word in unknown] + re.findall(f"[{HAN}]{{2,}}", rest)
     reading = Reading(symbols, topics, span, strangers)
-    too_few = len(symbols) < (2 if reading.wants("compare") else 1) and topics != ["macro"]
-    if too_few and (strangers or (leftovers and not refers_back and not symbols)):
-        reading = _with_searched(view, reading, " ".join(strangers or leftovers))
-        if reading.problem:
-            return reading if topics or strangers else Reading()
-    elif leftovers and not topics:
+    if not symbols and topics != ["macro"] and (strangers or (leftovers and not refers_back)):
+        reading = _with_searched(view, reading, text)
+    elif len(symbols) == 1 and strangers and reading.wants("compare"):
+        reading = _with_searched(view, reading, " ".join(strangers))
+    elif not topics and re.search(r"[^\W_]", _CONNECTIVES.sub(" ", rest)):
         return reading  # "Who founded Apple?" is not a request for its price
-    if before:
-        reading = _following(reading, before)
-    return _with_implied_topics(reading)
+    if reading.problem:
+        return reading
+    return _with_implied_topics(_following(reading, before) if before else reading)
 
 
-def _with_searched(view: MarketView, reading: Reading, name: str) -> Reading:
+def _is_a_name(word: re.Match[str]) -> bool:
+    """The first word has a capital anyway."""
+    return not word[0].islower() and bool(word.start() or _LISTED.match(word.string, word.end()))
+
+
+def _with_searched(view: MarketView, reading: Reading, text: str) -> Reading:
     """A name that is not found must never fall back on the last question's company."""
     try:
-        found = resolve(view, name).symbol
+        found = resolve(view, text).symbol
     except GlassdeskError as error:
         return replace(reading, problem={"code": error.code, "message": error.message})
     return replace(reading, symbols=[*dict.fromkeys([*reading.symbols, found])], strangers=[])

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from glassdesk.research.ask.keywords import MOST_COMPANIES, Reading
+from glassdesk.research.ask.keywords import MOST_COMPANIES, UNANSWERABLE, Reading
 from glassdesk.research.ask.team import CHARTS, DATA, NEWS, SPECIALISTS, WRITER
 
 _LOOKUPS = {
@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
 def planned_route(reading: Reading) -> list[str]:
     """Empty if the keywords do not say what is wanted, or of which company."""
-    if reading.problem or reading.wants("trade", "forecast"):
+    if reading.problem or reading.wants(*UNANSWERABLE):
         return []
     if not reading.symbols:
         return [DATA] if reading.wants("macro") else []

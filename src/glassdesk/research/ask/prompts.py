@@ -54,7 +54,7 @@ def for_closing(board: Board, now: datetime) -> list[Section]:
 def report_of(board: Board, step: Step) -> str:
     if step.error:
         return "Unavailable: nothing came from this role. Do not ask it again."
-    return board.marked(step.text, board.checker().check(step.text))
+    return board.marked(step.text)
 
 
 def _shared(

@@ -20,15 +20,14 @@ _UNDATED = ("financials", "valuation", "volatility", "holders", "products", "mac
 
 def checked_answer(board: Board, said: Said) -> Document:
     """What is journalled when a question has been answered."""
-    checker = board.checker()
-    figures = checker.check(said.text)
-    parts = [*_gaps(board), board.marked(said.text, figures)]
+    figures = board.figures_in(said.text)
+    parts = [*_gaps(board), board.marked(said.text)]
     if board.question.model == RULES:
         parts += _limits_of_keywords(board)
     elif facts := _unused_facts(board, figures):
         parts += [board.say("from_the_data"), facts]
     found = [(said.by, figure) for figure in figures]
-    found += [(WRITER, figure) for text in _saved_texts(board) for figure in checker.check(text)]
+    found += [(WRITER, figure) for text in _saved_texts(board) for figure in board.figures_in(text)]
     unverified = dict.fromkeys((role, figure.text) for role, figure in found if not figure.verified)
     return {
         "answer": "\n\n".join(parts),
@@ -46,7 +45,6 @@ def turn_document(board: Board, status: str) -> Document:
     endings = board.recorded(ENDING)
     ending = endings[-1] if endings and not answer and status != "running" else {}
     attempts = [*endings, *([answer] if answer else [])]
-    checker = board.checker() if steps else None
     document: Document = jsonable(
         {
             "run_id": board.journal.run_id,
@@ -56,9 +54,7 @@ def turn_document(board: Board, status: str) -> Document:
             "question": question.text,
             "answer": answer["answer"] if answer else None,
             "route": [step.role for step in steps],
-            "steps": [
-                _step(board, step, checker.check(step.text) if checker else []) for step in steps
-            ],
+            "steps": [_step(board, step) for step in steps],
             "files": board.files,
             "figures": answer["figures"] if answer else {"verified": 0, "unverified": []},
             "sources": sources(board.calls),
@@ -80,14 +76,14 @@ def turn_document(board: Board, status: str) -> Document:
     return document
 
 
-def _step(board: Board, step: Step, figures: list[Figure]) -> Document:
+def _step(board: Board, step: Step) -> Document:
     return {
         "role": step.role,
         "title": member(step.role).title_in(board.question.lang),
         "task": step.task,
         "chosen_by": step.chosen_by,
         "status": "failed" if step.error else "done",
-        "text": board.marked(step.text, figures),
+        "text": board.marked(step.text),
         "error": step.error,
         "files": step.files,
         "tool_calls": [
@@ -102,6 +98,8 @@ def _gaps(board: Board) -> Iterator[str]:
     say, calls = board.say, board.calls
     if calls and not any(call.answer["ok"] for call in calls):
         yield say("no_evidence", reason=inert(failures(calls, say)[0]))
+    if board.question.reading.wants("trade"):
+        yield say("cannot_trade")
     for step in board.steps:
         if step.error:
             title = member(step.role).title_in(say.lang)

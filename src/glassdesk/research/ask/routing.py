@@ -18,7 +18,7 @@ from glassdesk.core.text import one_line
 from glassdesk.research.ask import prompts
 from glassdesk.research.ask.board import STEP, Board, Step
 from glassdesk.research.ask.digest import digest, failures
-from glassdesk.research.ask.keywords import Reading
+from glassdesk.research.ask.keywords import UNANSWERABLE, Reading
 from glassdesk.research.ask.plans import planned_route
 from glassdesk.research.ask.specialists import Specialists
 from glassdesk.research.ask.team import SPECIALISTS, SUPERVISOR, WRITER, member
@@ -34,7 +34,7 @@ class NotUnderstood(GlassdeskError):
 
 
 class _Looping(TurnFailed):
-    """Ends the supervisor's turn from inside one of its tools."""
+    """Ends the supervisor's turn, also from inside one of its tools."""
 
 
 def _as_name(written: Any) -> Any:
@@ -65,10 +65,15 @@ async def route(team: Specialists) -> Said:
     if team.model.is_rules:
         return await _by_keywords(team)
     supervise = _explicit if team.board.question.routing == "explicit" else _handoff
-    reply, notes = await supervise(team)
-    if await _make_up_for_neglect(team):
-        reply = None  # it was written without the evidence
-        notes.append("The supervisor asked no role that the question needs, so keywords chose.")
+    try:
+        reply, notes = await supervise(team), []
+    except _Looping as loop:
+        reply, notes = None, [loop.message]
+    if neglected := _neglected(team.board, was_stopped=bool(notes)):
+        for role in neglected:
+            await team.consult("keywords", role, "", "keywords")
+        reply = None  # it was written without their evidence
+        notes.append(f"The supervisor did not ask {', '.join(neglected)}, so keywords chose.")
     done = [step for step in team.board.steps if not step.error]
     if reply is None and len(done) == 1:
         return Said(done[0].text, done[0].role, notes)
@@ -79,9 +84,9 @@ async def route(team: Specialists) -> Said:
     return Said(reply.text, SUPERVISOR, [*notes, *reply.notes])
 
 
-async def _explicit(team: Specialists) -> tuple[Reply | None, list[str]]:
+async def _explicit(team: Specialists) -> Reply | None:
     board = team.board
-    while not (loop := _loop_so_far(board)):
+    while True:
         visit = f"choice-{len(_chosen(board)) + 1}"
         sections = prompts.for_choice(board, team.now)
         try:
@@ -90,20 +95,18 @@ async def _explicit(team: Specialists) -> tuple[Reply | None, list[str]]:
             raise ModelError(f"The supervisor could not choose a role. {error.message}") from None
         choice = cast(Choice, reply.output)
         task = one_line(choice.task, _LONGEST_TASK)
-        if choice.next == "finish" or (loop := _repeat(board, choice.next, task)):
-            break
+        if choice.next == "finish":
+            return None
+        if loop := _loop(board, choice.next, task):
+            raise _Looping(loop)
         await team.consult(visit, choice.next, task, "supervisor")
-    return None, [loop] if loop else []
 
 
-async def _handoff(team: Specialists) -> tuple[Reply | None, list[str]]:
+async def _handoff(team: Specialists) -> Reply | None:
     steps = team.board.steps_of(SUPERVISOR, "handoff")
     tools = [_as_tool(team, role, steps.key("")) for role in SPECIALISTS]
     sections = prompts.for_handoff(team.board, team.now)
-    try:
-        return await team.play(sections, steps, tools=tools, max_steps=MAX_VISITS), []
-    except _Looping as loop:
-        return None, [loop.message]
+    return await team.play(sections, steps, tools=tools, max_steps=MAX_VISITS + 1, tool_retries=1)
 
 
 def _as_tool(team: Specialists, role: str, key_prefix: str) -> AgentTool:
@@ -114,7 +117,7 @@ def _as_tool(team: Specialists, role: str, key_prefix: str) -> AgentTool:
         task = one_line(str(arguments.get("task") or ""), _LONGEST_TASK)
         # After a crash, the visit may be on record while the supervisor has not heard of it.
         is_new = board.steps_of(role, visit).find(STEP) is None
-        if is_new and (loop := _loop_so_far(board) or _repeat(board, role, task)):
+        if is_new and (loop := _loop(board, role, task)):
             raise _Looping(loop)
         step = await team.consult(visit, role, task, "supervisor")
         if step.error:
@@ -130,37 +133,32 @@ def _chosen(board: Board) -> list[Step]:
     return [step for step in board.steps if step.chosen_by == "supervisor"]
 
 
-def _repeat(board: Board, role: str, task: str) -> str | None:
-    if any((step.role, step.task.casefold()) == (role, task.casefold()) for step in _chosen(board)):
-        return f"A loop was stopped: the supervisor gave {role} the same task again."
-    return None
-
-
-def _loop_so_far(board: Board) -> str | None:
-    """A second visit may only put a finding differently. After two such, nothing new will come."""
-    steps, seen, idle = _chosen(board), set[str](), []
-    for step in steps:
-        found = {json.dumps([call.name, call.arguments], sort_keys=True) for call in step.answered}
-        if step.role in seen and found <= seen:
-            idle.append(step.role)
-        seen |= {step.role, *found}
-    if len(idle) > 1:
-        return (
-            f"A loop was stopped: the supervisor kept asking {idle[-1]}, which found nothing new."
-        )
-    if len(steps) >= MAX_VISITS:
+def _loop(board: Board, role: str, task: str) -> str | None:
+    """Why this visit is not made, if it is not."""
+    if len(_chosen(board)) >= MAX_VISITS:
         return f"The supervisor was stopped at the limit of {MAX_VISITS} visits to specialists."
+    visits = [step for step in _chosen(board) if step.role == role]
+    if any(step.task.casefold() == task.casefold() for step in visits):
+        return f"A loop was stopped: the supervisor gave {role} the same task again."
+    reading = board.question.reading
+    if visits and planned_route(reading) == [role] and len(reading.symbols) < 2:
+        return f"A loop was stopped: the supervisor asked {role} again, and it had answered."
+    if len(visits) > 1 and _findings(visits[-1:]) <= _findings(visits[:-1]):
+        return f"A loop was stopped: the supervisor kept asking {role}, which found nothing new."
     return None
 
 
-async def _make_up_for_neglect(team: Specialists) -> bool:
-    """A small model often answers from memory, or asks the wrong role."""
-    needed = planned_route(team.board.question.reading)
-    if not needed or any(step.role in needed for step in _chosen(team.board)):
-        return False
-    for role in needed:
-        await team.consult("keywords", role, "", "keywords")
-    return True
+def _findings(steps: Sequence[Step]) -> set[str]:
+    answered = (call for step in steps for call in step.answered)
+    return {json.dumps([call.name, call.arguments], sort_keys=True) for call in answered}
+
+
+def _neglected(board: Board, *, was_stopped: bool) -> list[str]:
+    """A small model may answer from memory, ask the wrong role, or never get past the first."""
+    needed, asked = planned_route(board.question.reading), {step.role for step in _chosen(board)}
+    if was_stopped or asked.isdisjoint(needed):
+        return [role for role in needed if role not in asked]
+    return []
 
 
 async def _by_keywords(team: Specialists) -> Said:
@@ -180,12 +178,13 @@ async def _by_keywords(team: Specialists) -> Said:
 
 def _why_not(board: Board, reading: Reading) -> GlassdeskError:
     say = board.say
-    for topic in ("trade", "forecast"):
+    for topic in UNANSWERABLE:
         if reading.wants(topic):
             return NotUnderstood(say(f"cannot_{topic}"))
     if problem := reading.problem:
-        message = problem["message"] if reading.topics else f"{say('cannot')} {problem['message']}"
-        return GlassdeskError(message, code=problem["code"])
+        if reading.topics:
+            return GlassdeskError(problem["message"], code=problem["code"])
+        return NotUnderstood(say.desk.sentences(say("cannot"), problem["message"]))
     if reading.topics and not reading.symbols:
         return NotUnderstood(say("no_company"))
     return NotUnderstood(say("one_company" if reading.wants("compare") else "cannot"))

@@ -6,6 +6,7 @@ A model that cannot call tools therefore still gets its figures, its chart and i
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from glassdesk.agents.choice import ModelChoice
@@ -87,7 +88,7 @@ class Specialists:
             return step
         made = await self._run(role, self._planned(role), steps)
         if not made:
-            return step
+            return replace(step, notes=[*step.notes, "It made no file."])
         # What the model said of a file that it never made cannot be true.
         note = "The model made no file, so code made it from the question and the findings."
         text = digest(made, board.say)
@@ -100,7 +101,7 @@ class Specialists:
         return planned_calls(role, question.reading, question.lang)
 
     def _planned_report(self) -> list[Call]:
-        board, say = self.board, self.board.say
+        board, say = self._reported, self.board.say
         findings = [step for step in board.steps if step.role != WRITER and step.answered]
         if not findings:
             return []
@@ -135,25 +136,27 @@ class Specialists:
 
         async def call(arguments: Mapping[str, Any], key: str) -> Envelope:
             board, given = self.board, dict(arguments)
-            checker = board.checker()
             for name in ("title", "content"):
                 if isinstance(text := given.get(name), str):
-                    given[name] = board.marked(text, checker.check(text))
-            if isinstance(given.get("content"), str) and given["content"].strip():
-                given["content"] += f"\n\n{self._footer()}"
-            given["charts"] = given.get("charts") or self._charts()
+                    given[name] = board.marked(text)
+            if isinstance(text := given.get("content"), str) and text.strip():
+                charts = [f"![]({name})" for name in self._charts() if name not in text]
+                given["content"] = "\n\n".join([text, *charts, self._footer()])
             return await save.call(given, key)
 
         return replace(save, call=call)
 
     def _charts(self) -> list[str]:
-        """This question's. "Put that in a report" has none, and means those of the last."""
+        return [Path(path).name for path in self._reported.files if path.endswith(".png")]
+
+    @property
+    def _reported(self) -> Board:
+        """The turn that a report is about. "Put that in a report" means the one before."""
         board = self.board
-        source = board if board.steps or not board.earlier else board.earlier[-1]
-        return [path for path in source.files if path.endswith(".png")]
+        return board if board.steps or not board.earlier else board.earlier[-1]
 
     def _footer(self) -> str:
-        say, named = self.board.say, sources(self.board.calls)
+        say, named = self.board.say, sources(self._reported.calls)
         lines = [say("sources", sources=inert(say.desk.listing(named)))] if named else []
         lines += [say("by_rules")] * self.model.is_rules
         return "\n\n".join(["---", *lines, say("report_footer", day=self.now.date())])

@@ -47,7 +47,7 @@ def test_only_news_is_sent_and_a_models_words_stay_text(model, hook, mail):
     assert message.get_content_type() == "text/plain"
     assert message.get_content().splitlines() == digest["text"].splitlines()
     shown = run("watch", "digest", "--lang", "en").stdout
-    assert "<!channel> [red]Up Facts - [2J to $777.70 {day} Unverified figures: $777.70." in shown
+    assert "<!channel> [red]Up Facts - [2J to $777.70 {day} Unverified figures: 2, $777.70." in shown
 
 
 def test_a_failed_delivery_is_reported_and_made_up_for(model, hook, mail):

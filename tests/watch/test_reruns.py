@@ -136,7 +136,7 @@ def test_a_crash_repeats_no_analysis_and_no_digest(model, monkeypatch, owner, st
     assert len(model.requests) == 2
 
 
-def test_two_checks_at_once_make_one_analysis_and_tell_it_once(model):
+def test_two_checks_at_once_make_one_analysis_and_tell_it_once(database, model):
     watched(model, "ACME", DIP)
 
     async def both():

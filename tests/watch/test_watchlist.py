@@ -49,6 +49,7 @@ def test_imports_keep_accounts_apart_and_prune_only_what_they_brought(file, monk
     data_of("tool", "place_market_order", "--args", '{"symbol":"ACME","side":"buy","amount":3}')
     data_of("watch", "import", "--paper")
     data_of("watch", "import", file("Ticker,Qty\nACME,1\nBOLT,2\nKEEP,4\n"))
+    monkeypatch.delenv("GLASSDESK_CLOCK")
     exchange = Exchange()
     exchange.hold("AAPL", 7, 150)
     with Alpaca(exchange) as broker:

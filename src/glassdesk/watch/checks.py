@@ -196,7 +196,8 @@ class Checks:
                 company["events"] = untold.get(company["symbol"], [])
                 company["state"] = state_of(company)
             quiet = all(company["state"] == "quiet" for company in companies)
-            return in_words(jsonable(head | {"quiet": quiet, "companies": companies}), request.lang)
+            found = jsonable(head | {"quiet": quiet, "companies": companies})
+            return in_words(found, request.lang or "en")
 
         def channels_for(digest: Digest) -> list[str]:
             return list(channels) if request.send_quiet or not digest["quiet"] else []

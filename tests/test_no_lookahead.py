@@ -3,21 +3,25 @@
 import json
 import os
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
+from pathlib import Path
 from random import Random
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from glassdesk.tools.catalogue import CATALOGUE
+from glassdesk.tools.catalogue import CATALOGUE, select_tools
 from tests.support import worlds
 from tests.support.cli import ask, data_of
 from tests.support.desk import play_role
 from tests.support.model_endpoint import tool_calls
 from tests.support.tool_arguments import calls_of
 
-READ_TOOLS = [tool for tool in CATALOGUE.values() if tool.effect == "read"]
+# These write files or runs, and have a test of their own below.
+WRITERS = select_tools(["reports", "research"])
+READ_TOOLS = [t for t in CATALOGUE.values() if t.effect == "read" and t not in WRITERS]
 # An example builds two stores, so there are few, and none is shrunk. Raise this to search longer.
 EXAMPLES = int(os.environ.get("LOOKAHEAD_EXAMPLES", "2"))
 few = settings(max_examples=EXAMPLES, phases=[Phase.generate])
@@ -80,6 +84,40 @@ def test_no_answer_depends_on_the_future(when, tmp_path_factory, monkeypatch, da
         return ask("facts", worlds.SYMBOLS[seed % 4], "--as-of", clock.isoformat())
 
     assert facts_in(homes[0]) == facts_in(homes[1])
+
+
+def writings_in(home, clock):
+    """Each writer's name and answer, without the run's id and the folder, and the charts."""
+    app, answers = worlds.app_in(home), []
+    context = worlds.tool_context(app, clock)
+    context = replace(context, outputs=home / "outputs")
+
+    def ask_tool(name, **arguments):
+        answer = CATALOGUE[name].call(context, arguments)
+        assert answer["ok"], answer
+        answers.append((name, answer["data"]))
+        return answer["data"]
+
+    ahead = {"start": f"{day_of(clock) - timedelta(40)}", "end": f"{day_of(clock) + timedelta(30)}"}
+    chart = ask_tool("create_chart", symbol=worlds.ADJUSTED, **ahead)["path"]
+    ask_tool("create_comparison", symbols=[worlds.TRADED, worlds.ADJUSTED], **ahead)
+    ask_tool("save_report", title="Acme", content="Up.", charts=[chart])
+    run_id = ask_tool("start_research", query=worlds.ADJUSTED, model="host", fast=True)["run_id"]
+    for task in ask_tool("get_research", run_id=run_id)["tasks"]:
+        state = ask_tool("submit_report", run_id=run_id, role=task["role"], report="Up 5.5%.")
+    assert "valuation.price" in state["shared_evidence"]
+    ask_tool("cancel_research", run_id=run_id)
+    app.store.close()
+    assert {name for name, _ in answers} == {tool.name for tool in WRITERS}
+    charts = [Path(data["path"]).read_bytes() for name, data in answers if "create" in name]
+    # A chart's name digests its prices, whose last bit depends on how a split was folded in.
+    return re.sub(rf"{run_id}|{home.name}|\w+\.png", "", json.dumps(answers)).split("\\n"), charts
+
+
+def test_no_chart_and_no_hosted_brief_depends_on_the_future(tmp_path_factory):
+    clock = worlds.at(worlds.FIRST_CLOCK + timedelta(2), time(11))
+    one, other = (writings_in(home, clock) for home in two_worlds(tmp_path_factory, clock, 3, 1))
+    assert one == other
 
 
 def prying(today):

@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from glassdesk.app import App
-from glassdesk.cli import analyze as command
+from glassdesk.cli import prompting
 from glassdesk.cli.analysis_display import LiveProgress
 from glassdesk.core.clock import utc_now
 from glassdesk.research.desk import Progress
@@ -30,11 +30,11 @@ def test_a_role_model_without_a_role_names_its_flag():
 
 def test_on_a_terminal_the_prompt_has_line_editing(monkeypatch):
     loaded = []
-    monkeypatch.setattr(command, "import_module", loaded.append)
+    monkeypatch.setattr(prompting, "import_module", loaded.append)
     monkeypatch.setattr("builtins.input", lambda prompt: "quit")
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    command._prompt_in_a_loop(pytest.fail)
+    prompting.prompt_in_a_loop("Hello.", "> ", pytest.fail)
     assert loaded == ["readline"]
 
 

@@ -38,6 +38,8 @@ def test_every_tool_is_listed_with_what_it_may_do():
     assert hints("place_market_order") == (False, True, False)
     assert hints("deposit_paper_funds") == (False, False, False)
     assert hints("reset_paper_wallet") == (False, True, True)
+    assert hints("get_research") == (True, False, True)
+    assert hints("start_research") == hints("save_report") == (False, False, False)
     assert not [name for name in tools if "approv" in name]
 
 
@@ -49,12 +51,18 @@ def test_successes_and_failures_of_every_tool_fit_its_schema(apple, monkeypatch)
         "place_limit_order": order | {"price": 500},
         "validate_trade_risk": {"symbol": "AAPL", "side": "buy", "amount_usd": 90_000},
         "deposit_paper_funds": {"asset": "USD", "amount": 1},
+        "create_chart": {"symbol": "AAPL"},
+        "create_comparison": {"symbols": ["AAPL", "SPY"]},
+        "save_report": {"title": "Apple", "content": "It rose."},
+        "start_research": {"query": "AAPL", "model": "host"},
+        "get_research": {"run_id": "last"},
+        "cancel_research": {"run_id": "last"},
     }
 
     async def try_each(client):
         await call(client, "deposit_paper_funds", asset="USD", amount=100_000)
         worked = set()
-        for each in select_tools(["market", "company", "news", "trading"]):
+        for each in select_tools(["market", "company", "news", "trading", "reports", "research"]):
             made = calls_of(each, date(2025, 6, 2), random.Random(1))[0]
             usual = {name: order.get(name, value) for name, value in made.items()}
             schema = Draft202012Validator(listed(each).output_schema)
@@ -113,7 +121,8 @@ def test_any_tool_can_be_served_and_broken_text_is_mended():
 @pytest.mark.parametrize(
     ("groups", "expected"),
     [
-        (None, ["research_stock", "find_entry", "review_portfolio"]),
+        (None, ["research_stock", "play_the_desk", "find_entry", "review_portfolio"]),
+        (["research"], ["play_the_desk"]),
         (["market"], ["research_stock", "find_entry"]),
         (["trading"], ["review_portfolio"]),
         (["news"], []),

@@ -68,8 +68,8 @@ class Cast:
         """`models` stands in for the cast's own, for one sample."""
         model = (models or self._models)[seat.role]
         tools = [] if model.is_rules else self._tools_for(seat.role)
-        if not tools and (notice := without_evidence(seat, floor)):
-            return notice
+        if not tools and (gap := _lack_of_evidence(seat, floor)) is not None:
+            return Contribution("done", floor.say("notice.no_evidence", reasons=gap))
         if model.is_rules:
             return _labelled(written(play_by_rules(seat, floor), floor, RULES), floor)
         output_type = OUTPUT_TYPES.get(role(seat.role).output)
@@ -81,23 +81,14 @@ class Cast:
             tool_calls=[asdict(call) for call in reply.tool_calls],
             notes=[*reply.notes, *said.notes],
         )
-        gap = _lack_of_evidence(seat, floor)
         found_some = any(call.answer["ok"] for call in reply.tool_calls)
-        return said if gap is None or found_some else _unsupported(said, gap, floor)
+        return said if found_some else held_to_evidence(said, seat, floor)
 
     def _tools_for(self, name: str) -> list[AgentTool]:
         if name not in self._request.roles_with_tools:
             return []
         own = select_tools(role(name).tool_groups, effect="read")
         return [*catalogue_tools(own, replace(self._context, caller=name)), *self._outside.tools]
-
-
-def without_evidence(seat: Seat, floor: Floor) -> Contribution | None:
-    """What code says for an analyst who has nothing to work from."""
-    gap = _lack_of_evidence(seat, floor)
-    if gap is None:
-        return None
-    return Contribution("done", floor.say("notice.no_evidence", reasons=gap))
 
 
 def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
@@ -109,8 +100,10 @@ def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
     return floor.say.reason(" ".join(reasons))
 
 
-def _unsupported(said: Contribution, gap: str, floor: Floor) -> Contribution:
-    """The analyst had no evidence and its tools found none, so a figure can only be invented."""
+def held_to_evidence(said: Contribution, seat: Seat, floor: Floor) -> Contribution:
+    """For a turn in which no tool found anything: without evidence, a figure is invented."""
+    if (gap := _lack_of_evidence(seat, floor)) is None:
+        return said
     if all(figure.verified for figure in floor.figures_in(said.text)):
         notice = floor.say("notice.unsupported", reasons=gap)
         return replace(said, text=plans.paragraphs(notice, said.text))

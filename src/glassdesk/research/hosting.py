@@ -7,7 +7,7 @@ from glassdesk.agents.choice import HOST
 from glassdesk.agents.replies import Unreadable, typed_output, visible_text
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.errors import InvalidRequest
-from glassdesk.research.cast import without_evidence, written
+from glassdesk.research.cast import held_to_evidence, written
 from glassdesk.research.desk import Desk, outcome_of, steps_of
 from glassdesk.research.floor import Contribution, Floor
 from glassdesk.research.meeting import open_minutes
@@ -99,10 +99,9 @@ def _unusable(name: str, problem: str, **data: object) -> InvalidRequest:
 
 
 async def _speak(seat: Seat, floor: Floor, steps: Steps) -> Contribution:
-    if notice := without_evidence(seat, floor):
-        return notice
     text = steps.find(SUBMISSION)
     if text is None:
         raise _NotSubmittedError
     output_type = OUTPUT_TYPES.get(role(seat.role).output)
-    return written(output_type.model_validate_json(text) if output_type else text, floor, HOST)
+    said = written(output_type.model_validate_json(text) if output_type else text, floor, HOST)
+    return held_to_evidence(said, seat, floor)

@@ -50,7 +50,8 @@ class Tally:
             for one, pending in zip(self._decisions, self._pending, strict=True)
         ]
         self._votes = dict(Counter(filter(None, self._ballots)).most_common())
-        self._leader, self._agreeing = next(iter(self._votes.items()), (None, 0))
+        self._leader: str | None = next(iter(self._votes), None)
+        self._agreeing = max(self._votes.values(), default=0)
         self._needed = votes_needed(len(floors))
         self._failed = self._ballots.count(None) - sum(self._pending)
 

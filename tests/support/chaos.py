@@ -142,7 +142,7 @@ def _queue(app, folder, number):
     if number % 2:
         name = f"desk{number}"
         return app.start_analysis("AAA", Options(as_of="2025-10-21", model=name)), name
-    name, logs = f"trader{number}", {"log_path": str(folder / "logs")}
+    name, logs = f"trader{number}", {"log_path": str(folder / "logs" / str(number))}
     path = Path(contests.write_config(name, path=folder / f"{name}.json", log_config=logs))
     return app.start_contest(load_config(path), path), name
 

@@ -34,7 +34,7 @@ from glassdesk.arena.setup import Made
 from glassdesk.arena.tape import Tape
 from glassdesk.arena.universe import Universe, ViewAt
 from glassdesk.core.clock import Clock
-from glassdesk.core.envelope import failure
+from glassdesk.core.envelope import failure, jsonable
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
 from glassdesk.core.symbols import currency_of
 from glassdesk.core.threads import in_thread
@@ -111,6 +111,7 @@ class Arena:
         place, summary = _place_and_summary(config, path, forward=False)
         plan = asyncio.run(self._plan(config, place))
         _with_keys(plan.inputs)  # the worker will read them from the file
+        self._refuse_promised_folders(jsonable(plan.inputs))
         return self.runs.create(KIND, title_of(config), plan.inputs, summary)
 
     async def resume(
@@ -143,6 +144,19 @@ class Arena:
         if run.kind != KIND:
             raise InvalidRequest(f"Run {run.run_id} is not a contest: its kind is {run.kind}.")
         return run
+
+    def _refuse_promised_folders(self, inputs: dict[str, Any]) -> None:
+        """A queued contest has not marked its folders yet."""
+        unfinished, _ = self.runs.search(kinds=[KIND], statuses=["queued", "running"], limit=10_000)
+        for run in unfinished:
+            if run.summary["identity"].endswith(inputs["log_path"]):
+                theirs = _folders(self.runs.get(run.run_id).inputs)
+                if shared := next((each for each in _folders(inputs) if each in theirs), None):
+                    raise GlassdeskError(
+                        f"Run {run.run_id} is to write to {shared}. Wait for it, or use another "
+                        "log_path.",
+                        code="run_in_progress",
+                    )
 
     def _earlier(self, identity: str, config: Config) -> Run | None:
         """A later end_date extends a contest. An earlier one cannot take periods back."""
@@ -281,12 +295,16 @@ async def _require_price(model: ModelChoice, budget: Budget) -> None:
 
 
 def _result(run: Run, journal: Journal, error: GlassdeskError | None) -> Result:
-    root = Path(run.inputs["log_path"])
     return assemble(run.run_id, run.inputs, journal.entries()) | {
-        "log_path": str(root),
-        "folders": [str(folder_of(root, Name(**who))) for who in run.inputs["entrants"]],
+        "log_path": run.inputs["log_path"],
+        "folders": _folders(run.inputs),
         "error": error and failure(error)["error"],
     }
+
+
+def _folders(inputs: dict[str, Any]) -> list[str]:
+    root = Path(inputs["log_path"])
+    return [str(folder_of(root, Name(**who))) for who in inputs["entrants"]]
 
 
 def _cut_short(config: Config, result: Result) -> list[str]:

@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -43,14 +42,14 @@ def worker(
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt):
-            if detached:
-                _work_detached(detached)
-            else:
-                _work(open_app(), until_idle, as_json)
+        if detached:
+            _work_detached(detached)
+        else:
+            _work(open_app(), until_idle, as_json)
     except GlassdeskError as error:
         fail(as_json, error)
-    _leave()
+    except KeyboardInterrupt:
+        _leave()
 
 
 def _work(app: "App", until_idle: bool, as_json: bool) -> None:
@@ -87,6 +86,7 @@ def _work_detached(worker_id: str) -> None:
         worker.wait_until_idle(idle_seconds(app.settings))
         if not app.home.is_dir():
             _leave()
+    _leave()
 
 
 def _log_jobs() -> None:

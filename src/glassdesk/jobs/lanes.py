@@ -9,7 +9,11 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import UTC, datetime
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import error as dbos_errors
+from sqlalchemy.exc import DBAPIError
 
+from glassdesk.core.errors import StoreError
+from glassdesk.core.text import one_line
 from glassdesk.jobs.limits import BRIEF_LANE, MAIN_LANE, Limits
 from glassdesk.store.database import Store
 
@@ -48,10 +52,18 @@ class Lanes:
 
         self._job = job
         self._limits = limits
+        self._location = store.location
 
     def open(self) -> None:
+        try:
+            DBOS.launch()
+        except (dbos_errors.DBOSException, DBAPIError) as error:
+            reason = one_line(str(getattr(error, "orig", error)), 300).rstrip(".")
+            raise StoreError(
+                f"The queue could not be opened in {self._location}: {reason}. Check that this "
+                "user may create tables there, and on PostgreSQL the schema `dbos`."
+            ) from error
         limits = self._limits
-        DBOS.launch()
         per_worker = limits.per_worker and min(limits.per_worker, limits.at_once)
         widths = {
             MAIN_LANE: (limits.at_once, per_worker),

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, update
 from glassdesk.jobs import tickets
 from glassdesk.jobs.lanes import Lanes
 from glassdesk.store.database import AnyRow, Store
-from glassdesk.store.holders import Holder, forget, living, remove_lock, store_time
+from glassdesk.store.holders import Holder, forget, has_crashed, remove_lock, store_time
 from glassdesk.store.job_tables import holders, jobs
 
 _BATCH = 50
@@ -70,13 +70,10 @@ def mend(store: Store, lanes: Lanes, kinds: Collection[str]) -> None:
 
 def _dead(me: Holder, connection: Connection) -> list[AnyRow]:
     everyone, now = connection.execute(select(holders)).all(), store_time(connection)
-    unlocked = {holder.holder_id for holder in everyone} - {
-        holder.holder_id for holder in living(me.store, connection, by_lease=False)
-    }
 
     def has_lapsed(holder: AnyRow) -> bool:
         kept = timedelta() if holder.is_worker else _COMMANDS_KEPT
         return me.may_judge_leases and bool(holder.expires_at and holder.expires_at + kept <= now)
 
     others = [holder for holder in everyone if holder.holder_id != me.holder_id]
-    return [holder for holder in others if holder.holder_id in unlocked or has_lapsed(holder)]
+    return [holder for holder in others if has_crashed(me.store, holder) or has_lapsed(holder)]

@@ -97,7 +97,7 @@ class Worker:
     def wait_until_idle(self, seconds: float) -> None:
         """Returns once the queue has been empty this long, or the home folder is gone."""
         busy_at = time.monotonic()
-        while self._holder.lock_path.exists():
+        while self._store.path.parent.exists():
             try:
                 if self._plays or self._has_jobs():
                     busy_at = time.monotonic()

@@ -58,13 +58,13 @@ class Holder:
         self._is_worker = is_worker
         # A command on SQLite keeps its run through Ctrl+Z or a closed lid.
         self._has_lease = is_worker or store.shared
-        self.lock_path = _lock_path(store, self.holder_id)
-        self._lock = FileLock(self.lock_path, thread_local=False)
+        self._path = _lock_path(store, self.holder_id)
+        self._lock = FileLock(self._path, thread_local=False)
         self._leaving = threading.Event()
         self._renewed = self._in_touch_since = time.monotonic()
 
     def __enter__(self) -> Self:
-        self.lock_path.parent.mkdir(exist_ok=True)
+        self._path.parent.mkdir(exist_ok=True)
         self._lock.acquire()
         if self._has_lease:
             threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
@@ -128,14 +128,12 @@ def holder_row(holder_id: str, is_worker: bool, expires_at: datetime | None) -> 
     return row | {"host": socket.gethostname(), "pid": os.getpid()}
 
 
-def living(store: Store, connection: Connection, *, by_lease: bool = True) -> list[AnyRow]:
-    """Without `by_lease`, only a freed lock counts as death."""
+def living(store: Store, connection: Connection) -> list[AnyRow]:
     rows, now = connection.execute(select(holders)).all(), store_time(connection)
     return [
         row
         for row in rows
-        if not (by_lease and row.expires_at is not None and row.expires_at <= now)
-        and not _lock_is_free(store, row)
+        if (row.expires_at is None or row.expires_at > now) and not has_crashed(store, row)
     ]
 
 
@@ -145,12 +143,20 @@ def forget(connection: Connection, holder_id: str) -> None:
     connection.execute(delete(holders).where(holders.c.holder_id == holder_id))
 
 
+def forget_crashed(store: Store, connection: Connection) -> None:
+    for holder in connection.execute(select(holders)).all():
+        if has_crashed(store, holder):
+            forget(connection, holder.holder_id)
+            remove_lock(store, holder.holder_id)
+
+
 def remove_lock(store: Store, holder_id: str) -> None:
     with suppress(OSError):
         _lock_path(store, holder_id).unlink()
 
 
-def _lock_is_free(store: Store, holder: AnyRow) -> bool:
+def has_crashed(store: Store, holder: AnyRow) -> bool:
+    """Whether its file lock is free. That cannot be seen from another machine."""
     path = _lock_path(store, holder.holder_id)
     if not path.exists():
         return holder.expires_at is None

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.store.database import Store, upsert
 from glassdesk.store.fence import Hold, fenced
-from glassdesk.store.holders import Holder, living
+from glassdesk.store.holders import Holder, forget_crashed, living
 from glassdesk.store.job_tables import holds
 
 _PATIENCE_SECONDS = 0.5  # a run that has just ended is about to be let go
@@ -32,6 +32,7 @@ def holding(store: Store, run_id: str) -> Iterator[None]:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             with store.write() as connection:
+                forget_crashed(store, connection)
                 hold = take(holder, connection, run_id, is_job=False)
             if hold:
                 break

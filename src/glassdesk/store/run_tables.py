@@ -9,7 +9,7 @@ runs = Table(
     metadata,
     Column("run_id", Text, primary_key=True),
     Column("kind", Text, nullable=False),
-    Column("status", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
     Column("created_at", Moment, nullable=False, index=True),
     Column("updated_at", Moment, nullable=False),
     Column("title", Text, nullable=False),

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Connection,
     Text,
     delete,
+    exists,
     func,
     insert,
     or_,
@@ -25,7 +26,7 @@ from sqlalchemy import (
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import InvalidRequest, NotFound
 from glassdesk.core.text import printable
-from glassdesk.store.database import AnySelect, Store
+from glassdesk.store.database import AnyRow, AnySelect, Store
 from glassdesk.store.fence import current_job
 from glassdesk.store.holds import held_runs, holding
 from glassdesk.store.job_tables import jobs
@@ -35,6 +36,7 @@ Status = Literal["queued", "running", "waiting", "completed", "failed", "cancell
 LONGEST_SEARCH = 200
 _ID = re.compile(r"[0-9a-f]{4,12}")
 _LISTED = [column for column in table.c if column.name not in ("inputs", "result")]
+_IS_JOB = exists().where(jobs.c.run_id == table.c.run_id).label("is_job")
 _NEWEST = select(*_LISTED).order_by(table.c.created_at.desc())
 
 
@@ -193,23 +195,31 @@ class Runs:
         return (~unsure & table.c.status.in_(list(statuses))) | table.c.run_id.in_(matching)
 
     def _as_they_stand(self, query: AnySelect) -> list[Run]:
-        """A stored status cannot say that the process which wrote it has died."""
+        """A stored status cannot say that its process has died, or that a job will be retried."""
         with self._store.read() as connection:
-            runs = [Run(**row._asdict()) for row in connection.execute(query)]
-            unsure = [run.run_id for run in runs if run.status in ("running", "failed")]
+            rows = connection.execute(query.add_columns(_IS_JOB)).all()
+            runs = [Run(**{name: row._mapping[name] for name in row._fields[:-1]}) for row in rows]
+            unsure = [
+                row.run_id
+                for row in rows
+                if row.status == "running" or (row.status == "failed" and row.is_job)
+            ]
             if not unsure:
                 return runs
             held = held_runs(self._store, connection)
-            again = select(table.c.run_id, table.c.updated_at, jobs.c.ticket).outerjoin(jobs)
+            again = select(table.c.run_id, table.c.updated_at, _IS_JOB)
             now = {r.run_id: r for r in connection.execute(again.where(table.c.run_id.in_(unsure)))}
-        standing = []
-        for run in runs:
-            if row := now.get(run.run_id):
-                is_held, is_job = run.run_id in held, row.ticket is not None
-                has_moved_on = row.updated_at != run.updated_at  # since it was read
-                if run.status == "running" and not (is_held or has_moved_on):
-                    run = replace(run, status="queued" if is_job else "stopped")
-                elif is_held and is_job:  # a job has failed only once its worker says so
-                    run = replace(run, status="running")
-            standing.append(run)
-        return standing
+        return [
+            replace(run, status=_standing(run, now[run.run_id], run.run_id in held))
+            if run.run_id in now
+            else run
+            for run in runs
+        ]
+
+
+def _standing(run: Run, now: AnyRow, is_held: bool) -> Status:
+    if run.status == "failed" and not now.is_job:  # a job has failed once its worker says so
+        return "failed"
+    if is_held or now.updated_at != run.updated_at:  # it may have ended since it was read
+        return "running"
+    return "queued" if now.is_job else "stopped"

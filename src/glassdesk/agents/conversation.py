@@ -51,6 +51,10 @@ class Conversation:
             raise
 
     async def _run_tools(self, completion: Completion) -> Reply | None:
+        kept = completion.invocations[: self._turn.cut_off_calls]
+        if completion.finish == "length" and len(kept) < len(completion.invocations):
+            self._note("The model wrote tool calls until it was cut off, so not all were run.")
+            completion = replace(completion, invocations=kept)
         calls, ended = [], False
         for index, invocation in enumerate(completion.invocations):
             call = await self._recorded.run_tool(index, invocation, self._tools)

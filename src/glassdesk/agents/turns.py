@@ -38,6 +38,7 @@ class Turn:
     # The tool calls are the work: fail if the model takes no tools, and ask for no closing words.
     tools_required: bool = False
     tool_retries: int = 0  # garbled tool calls that are put right before the tools are closed
+    cut_off_calls: int | None = None  # how many calls of a cut-off reply are run; None is all
     stop_phrase: str | None = None  # ends the turn, once the tool calls beside it have run
 
 

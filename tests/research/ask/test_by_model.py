@@ -22,7 +22,7 @@ from tests.support.asking import (
     team,
 )
 from tests.support.cli import data_of, error_of, run
-from tests.support.model_endpoint import http_error, prompt_text, tool_call
+from tests.support.model_endpoint import http_error, prompt_text, tool_call, tool_calls
 
 pytestmark = pytest.mark.usefixtures("market", "shared_charts")
 both_routings = pytest.mark.parametrize("routing", ["explicit", "handoff"])
@@ -154,6 +154,14 @@ def test_a_loop_is_stopped(model, routing, question, task, news, visits):
     assert turn["route"] == [DATA] * visits
     assert re.search("loop was stopped|limit", turn["warnings"][0])
     assert turn["answer"] == TESLA.format(close_of("TSLA"))
+
+
+def test_of_a_runaway_list_of_roles_only_the_first_is_asked(model):
+    runaway = tool_calls(*((role, {"task": "Work."}) for role in (DATA, NEWS, WRITER, WRITER)))
+    runaway.finish_reason = "length"
+    model.script = lambda body: runaway if len(model.requests) == 1 else first_price(body)
+    turn = asked(PRICE, "handoff")
+    assert (turn["route"], turn["answer"]) == ([DATA], TESLA.format(close_of("TSLA")))
 
 
 def test_what_a_loop_kept_from_being_done_is_done(model):

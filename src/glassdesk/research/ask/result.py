@@ -26,6 +26,7 @@ def checked_answer(board: Board, said: Said) -> Document:
         parts += _limits_of_keywords(board)
     elif facts := _unused_facts(board, figures):
         parts += [board.say("from_the_data"), facts]
+        figures += board.figures_in(facts)
     found = [(said.by, figure) for figure in figures]
     found += [(WRITER, figure) for text in _saved_texts(board) for figure in board.figures_in(text)]
     unverified = dict.fromkeys((role, figure.text) for role, figure in found if not figure.verified)

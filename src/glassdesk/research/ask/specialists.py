@@ -42,7 +42,9 @@ class Specialists:
         return self.context.view.now()
 
     async def play(self, sections: Sequence[Section], steps: Steps, **how: Any) -> Reply:
-        return await self.runner.play(Turn(team_rules(), sections, **how), self.model, steps)
+        # A small model that runs on lists every tool that it has, and only the first is meant.
+        turn = Turn(team_rules(), sections, cut_off_calls=1, **how)
+        return await self.runner.play(turn, self.model, steps)
 
     def announce(self, role: str, state: str, task: str = "", files: Sequence[str] = ()) -> None:
         title = member(role).title_in(self.board.question.lang)

@@ -28,7 +28,8 @@ def format_for(chosen: str | None, path: Path | None) -> str:
 def render(analysis: Analysis, format_name: str, view: MarketView) -> bytes:
     """`view` is on the run's clock. Each format's library is loaded only for that format."""
     if (name := format_for(format_name, None)) == "json":
-        return _encoded(json.dumps(analysis, indent=2, ensure_ascii=False) + "\n")
+        text = json.dumps(analysis, indent=2, ensure_ascii=False) + "\n"
+        return text.encode("utf-8", "backslashreplace")
     from glassdesk.reports.analysis import document_of
 
     if name == "pdf":
@@ -42,10 +43,6 @@ def render(analysis: Analysis, format_name: str, view: MarketView) -> bytes:
     return write(document_of(analysis, view))
 
 
-def write_text(text: str, path: Path) -> None:
-    write_file(_encoded(text), path)
-
-
 def write_file(content: bytes, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +51,3 @@ def write_file(content: bytes, path: Path) -> None:
         raise InvalidRequest(
             f"Cannot write {path}: {error.strerror}. Choose another file with --out."
         ) from error
-
-
-def _encoded(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")

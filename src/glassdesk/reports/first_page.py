@@ -6,7 +6,7 @@ from itertools import islice
 from glassdesk.agents.choice import RULES
 from glassdesk.charts.prices import is_red_up, price_chart
 from glassdesk.charts.series import read_series
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, MarketDataError
 from glassdesk.core.formatting import format_value
 from glassdesk.core.instruments import Instrument
 from glassdesk.market.view import MarketView
@@ -59,6 +59,8 @@ def _chart(analysis: Analysis, say: Words, view: MarketView) -> d.Block:
         png = price_chart(
             series, say.lang, red_up=red_up, levels=levels, height=_CHART_INCHES, title=title
         )
+    except MarketDataError:
+        return d.Paragraph(d.plain(say("document.no_prices")), "small")
     except GlassdeskError as error:
         reason = say.reason(str(error))
         return d.Paragraph(literal(say("document.no_chart", reason=reason), 400), "small")

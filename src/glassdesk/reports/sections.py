@@ -27,7 +27,7 @@ def samples(analysis: Analysis, say: Words) -> list[d.Block]:
     rows = [_sample(each, say) for each in drawn["each"]]
     table = d.Table(say.columns("document.sample_columns"), rows, ["left"] * 5, (8, 17, 12, 11, 52))
     shown = d.Paragraph(d.plain(say("document.sample_shown", number=drawn["shown"])), "small")
-    return [say.heading("document.samples"), table, *[shown] * bool(drawn["shown"])]
+    return [say.heading("document.samples"), table, *[shown] * bool(analysis["transcript"])]
 
 
 def _sample(each: Mapping[str, Any], say: Words) -> list[d.Line]:

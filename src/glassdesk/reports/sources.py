@@ -49,6 +49,7 @@ def evidence(analysis: Analysis, say: Words) -> list[d.Block]:
         d.Paragraph(d.plain(say("document.citations")), "small"),
         _table(say.columns("report.columns"), rows, (5, 25, 24, 10, 10, 26)),
     ]
+    blocks = blocks if rows else []
     if missing:
         gaps = [
             [d.plain("\n".join(names)), literal(say.reason(reason), _LONGEST_CELL)]

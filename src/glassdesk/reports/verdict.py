@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from glassdesk.reports import document as d
+from glassdesk.reports.prose import read_markdown
 from glassdesk.reports.turns import Turn, first_turn, spoken
 from glassdesk.reports.words import Words, literal
 from glassdesk.research import roster
@@ -88,7 +89,8 @@ def ruling(analysis: Analysis) -> Turn | None:
 def summary(analysis: Analysis, say: Words) -> list[d.Block]:
     text = analysis["decision"]["summary"] or ""
     if (turn := ruling(analysis)) is None:
-        return [d.Paragraph(literal(say.reason(text)))] if text else []
+        is_an_error = analysis["decision"]["status"] == "failed"
+        return [d.Paragraph(literal(say.reason(text)))] if is_an_error else read_markdown(text)
     start = turn["text"].index(text, _after_lead(analysis, turn, say))
     return spoken(turn, say, start, start + len(text))
 

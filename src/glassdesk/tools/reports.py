@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, cast
 
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
@@ -114,7 +114,7 @@ def create_comparison(
         raise InvalidRequest("Those are all one symbol. Name another, or use create_chart.")
     several = on_common_days(whole)
     asked = (period, start, end, lang)
-    answer: Comparison = {
+    answer = {
         **_drawn(context, several, asked, lambda: comparison_chart(several, lang)),
         "returns": [
             {"symbol": one.instrument.symbol, "name": one.instrument.name, **_change(one)}
@@ -124,7 +124,7 @@ def create_comparison(
     }
     if max(len(one.days) for one in whole) > 1.1 * len(several[0].days) + 2:
         answer["warning"] = "Some days lack a price for one symbol, and are left out for all."
-    return answer
+    return cast(Comparison, answer)
 
 
 @tool("reports")
@@ -147,14 +147,14 @@ def save_report(
     wanted = re.sub(r"(?i)\.(md|markdown|txt)$", "", last_part(file_name))
     stem = file_stem(wanted) or file_stem(title.lower()) or "report"
     text = "\n\n".join(part.strip() for part in parts) + "\n"
-    answer: Saved = {
+    answer = {
         "path": save_as(outputs / "reports", f"{stem}.md", text),
         "charts": embedded,
         **stamp(context.view),
     }
     if refused:
         answer["warning"] = f"Left out, as no chart made here: {', '.join(refused[:5])}."
-    return answer
+    return cast(Saved, answer)
 
 
 def _outputs(context: ToolContext) -> Path:

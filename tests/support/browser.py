@@ -9,6 +9,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -124,20 +125,33 @@ def chromium():
             browser.close()
 
 
+@cache
+def _context(browser, url):
+    """Shared, since a page loads much faster once the browser has cached its scripts."""
+    size = {"width": 1440, "height": 900}
+    context = browser.new_context(base_url=url, viewport=size, locale="en-US")
+    context.set_default_timeout(PATIENCE_MS)
+    return context
+
+
 class Tab:
-    """One page in a browser of its own. `page` is Playwright's."""
+    """One page, with no cookies yet. `page` is Playwright's."""
 
     def __init__(self, browser, site):
         self.site, self.problems = site, []
-        size = {"width": 1440, "height": 900}
-        self.context = browser.new_context(base_url=site.url, viewport=size, locale="en-US")
-        self.context.set_default_timeout(PATIENCE_MS)
+        self.context = _context(browser, site.url)
+        self.context.clear_cookies()
         self.page = self.context.new_page()
         self.page.on("console", self._on_console)
         self.page.on("pageerror", lambda error: self.problems.append(f"script: {error}"))
         self.page.on("dialog", self._on_dialog)
         self.page.on("websocket", self._on_request)
         self.context.on("request", self._on_request)
+
+    def close(self):
+        self.context.remove_listener("request", self._on_request)
+        for page in self.context.pages:
+            page.close()
 
     def sign_in(self):
         self.context.request.post("/sign-in", form={"token": self.site.token}, max_redirects=0)
@@ -237,7 +251,7 @@ def checked_tab(browser, site):
     try:
         yield opened
     finally:
-        opened.context.close()
+        opened.close()
     assert not opened.problems
     assert "Traceback" not in site.log()[logged:], site.log()[logged:]
 

@@ -46,6 +46,9 @@ async def not_found() -> Response | None:
 async def _framed(place: Place | None, build: Builder) -> Response | None:
     _apply_preferences()
     ui.page_title(f"{t(place.name)} · glassdesk" if place else "glassdesk")
+    for layout in ui.context.client.content.ancestors():
+        if layout.tag == "q-page":  # a <main>, which here holds the side bar and the top bar too
+            layout.props["role"] = "none"
     with box("gd-shell"):
         navigation = Navigation(place)
         with box("gd-column"):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from nicegui import background_tasks, ui
@@ -58,6 +58,17 @@ def as_ours(error: Exception) -> GlassdeskError:
     return GlassdeskError("This is a fault in glassdesk. The server's log shows where.")
 
 
+def poll(seconds: float, refresh: Callable[[], Awaitable[None]]) -> ui.timer:
+    """A page that was left is kept for a while in case it reconnects, and must cost nothing."""
+    client = ui.context.client
+
+    async def if_watched() -> None:
+        if client.has_socket_connection:
+            await refresh()
+
+    return ui.timer(seconds, if_watched, immediate=False)
+
+
 class Region:
     """A part of a page that loads its own data, and is drawn again only when that has changed."""
 
@@ -73,7 +84,7 @@ class Region:
         self._turn = asyncio.Lock()
         with stack("gd-region") as self.element:
             box("gd-skeleton", role="progressbar", aria_label=t("Loading"))
-        self._timer = ui.timer(every, self.refresh, immediate=False) if every else None
+        self._timer = poll(every, self.refresh) if every else None
         first = background_tasks.create(self.refresh(), name="load a region")
         self.element.client.storage.setdefault("loading", []).append(first)
 

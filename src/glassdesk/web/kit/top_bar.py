@@ -8,7 +8,7 @@ from glassdesk.core.errors import GlassdeskError, SettingsError
 from glassdesk.trading import switches
 from glassdesk.trading.policy import Policy
 from glassdesk.web.kit.elements import badge, box, button, confirm, icon, notice, row, stack, text
-from glassdesk.web.kit.loading import attempt, fetch
+from glassdesk.web.kit.loading import attempt, fetch, poll
 from glassdesk.web.kit.navigation import Navigation
 from glassdesk.web.kit.serving import OPERATOR, current_app
 from glassdesk.web.preferences import COOKIE_PREFIX
@@ -37,7 +37,7 @@ class TopBar:
     def __init__(self, navigation: Navigation) -> None:
         self._navigation = navigation
         self._shown: dict[str, Any] = {}
-        with box("gd-top", "header") as self._bar:
+        with box("gd-top", "header", role="banner") as self._bar:
             with box(
                 "gd-button gd-quiet gd-icon-only gd-nav-opener",
                 "button",
@@ -52,7 +52,7 @@ class TopBar:
                 self._switch_text = text(t("Halt"), tag="span")
             _preferences_menu()
         self._banner = box("gd-banner")
-        ui.timer(_POLL_SECONDS, self.refresh, immediate=False)
+        poll(_POLL_SECONDS, self.refresh)
 
     async def refresh(self) -> None:
         try:

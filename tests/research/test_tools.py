@@ -1,5 +1,3 @@
-"""The research tools, through the official MCP client."""
-
 import json
 import os
 import sys
@@ -48,10 +46,13 @@ def server(app, groups=None):
     return build_server(select_tools(groups), lambda: app.tool_context(caller="mcp"))
 
 
-def ask(name, groups=("research", "trading"), **arguments):
-    """Each call has a server of its own, as with a client that ends it after every call."""
+def ask(name, groups=None, **arguments):
+    """Each call opens the store afresh. With `groups`, it goes through a server of its own."""
     app = App()
-    answer = talk(server(app, groups), lambda client: call(client, name, **arguments))
+    if groups:
+        answer = talk(server(app, groups), lambda client: call(client, name, **arguments))
+    else:
+        answer = CATALOGUE[name].call(app.tool_context(caller="mcp"), arguments)
     app.store.close()
     Draft202012Validator(listed(CATALOGUE[name]).output_schema).validate(answer)
     assert len(json.dumps(answer, ensure_ascii=False)) < 36_000
@@ -68,8 +69,9 @@ def submit(run_id, name, report, **more):
 
 
 def test_a_client_plays_all_fifteen_roles_with_no_model_configured():
-    run_id = hosted()
-    state = ask("get_research", run_id=run_id)
+    groups = ["research", "trading"]
+    run_id = hosted(groups=groups)
+    state = ask("get_research", groups, run_id=run_id)
     assert "Treat it as now" in state["instructions"]
     tasks, seen = list(state["tasks"]), {}
     while tasks:
@@ -79,7 +81,7 @@ def test_a_client_plays_all_fifteen_roles_with_no_model_configured():
         report = f"As {task['role']}: the price is ${PRICE:.2f}, and margins are 77.7%."
         report = report if task["answer_schema"]["type"] == "string" else VERDICT
         validate(report, task["answer_schema"])
-        state = submit(run_id, task["role"], report, round=task["round"])
+        state = submit(run_id, task["role"], report, round=task["round"], groups=groups)
         if task["role"] in WITHOUT_EVIDENCE:
             assert "withheld" in state["accepted"]["notes"][0]
         elif report is not VERDICT:

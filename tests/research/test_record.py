@@ -15,7 +15,16 @@ from tests.support.cli import ask, data_of, run
 from tests.support.desk import prompts_by_role
 from tests.support.model_endpoint import http_error
 from tests.support.shared import shared
-from tests.support.watching import WEEKDAYS, bars, company, july, put, verdict
+from tests.support.watching import (  # noqa: F401
+    WEEKDAYS,
+    bars,
+    blank_store,
+    company,
+    july,
+    one_store_a_home,
+    put,
+    verdict,
+)
 
 NEW_YORK = ZoneInfo("America/New_York")
 A_WEEK = ("--horizon", "1w")

@@ -1,17 +1,30 @@
 """A small invented market, verdicts on it, and loopback stand-ins for a webhook and for mail."""
 
+import base64
 import email
 import email.policy
 import json
+import shutil
+import ssl
 import threading
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from ipaddress import ip_address
 from socketserver import StreamRequestHandler, TCPServer
 
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+
 from glassdesk.app import App
+from glassdesk.core.clock import utc_now
 from glassdesk.core.records import Bar, Basis, Batch, Filing, Listing, PriceSeries
 from glassdesk.market.ingest import ingest
 from glassdesk.market.price_writer import Policy
+from glassdesk.store.database import Store
+from glassdesk.wiring.store import STORE_FILE, open_store
 from tests.support.cli import data_of
 from tests.support.desk import plan, script
 
@@ -20,15 +33,40 @@ CALL_DAY = "2025-07-14"
 WEEKDAYS = [day for n in range(54) if (day := date(2025, 7, 7) + timedelta(n)).weekday() < 5]
 
 
+@pytest.fixture(scope="session")
+def blank_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blank") / STORE_FILE
+    Store(path).close()
+    return path
+
+
+@pytest.fixture(autouse=True)
+def one_store_a_home(blank_store, monkeypatch):
+    """Creating a store, and compiling its statements for each command, is most of a test's time."""
+    opened = {}
+
+    def open_once(settings):
+        path = settings.home / STORE_FILE
+        if path not in opened:
+            if not path.exists():
+                settings.home.mkdir(exist_ok=True)
+                shutil.copy(blank_store, path)
+            opened[path] = open_store(settings)
+        return opened[path]
+
+    monkeypatch.setattr("glassdesk.app.open_store", open_once)
+    yield
+    for store in opened.values():
+        store.close()
+
+
 def july(day):
     return date(2025, 7, day)
 
 
 def put(**records):
-    app = App()
     batch = Batch("an invented market", **records)
-    ingest(app.store, [batch], Policy(basis_stated=True, saved_on=date(2025, 9, 1)))
-    app.store.close()
+    ingest(App().store, [batch], Policy(basis_stated=True, saved_on=date(2025, 9, 1)))
 
 
 def bars(symbol, changes=None, days=WEEKDAYS, basis=Basis.TRADED):
@@ -93,6 +131,7 @@ class _StandIn:
 
     def __init__(self, server_type, handler, answer):
         self.received, self.answer = [], answer
+        self.tls, self.logins = None, []  # with a context, the mail server offers STARTTLS
         self._server = server_type(("127.0.0.1", 0), handler)
         self._server.stand_in = self
         self.port = self._server.server_address[1]
@@ -132,15 +171,51 @@ class _Mail(StreamRequestHandler):
     def handle(self):
         stand_in = self.server.stand_in
         self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            code = 221 if line.upper().startswith(b"QUIT") else 250
-            if line.upper().startswith(b"DATA"):
+        while line := self.rfile.readline():
+            verb, code = line[:4].upper(), 250
+            if verb == b"EHLO" and stand_in.tls:
+                self.wfile.write(b"250-hello\r\n250-STARTTLS\r\n250-AUTH PLAIN\r\n")
+            elif verb == b"STAR":
+                if not self._encrypt(stand_in.tls):
+                    return
+                continue
+            elif verb == b"AUTH":
+                stand_in.logins.append(base64.b64decode(line.split()[-1]).split(b"\0")[1:])
+                code = 235
+            elif verb == b"DATA":
                 self.wfile.write(b"354 go on\r\n")
                 raw = b"".join(iter(self.rfile.readline, b".\r\n"))
                 if stand_in.answer in (250, None):
-                    stand_in.received.append(
-                        email.message_from_bytes(raw, policy=email.policy.default)
-                    )
+                    message = email.message_from_bytes(raw, policy=email.policy.default)
+                    stand_in.received.append(message)
                 if (code := stand_in.answer) is None:
                     return
             self.wfile.write(b"%d said\r\n" % code)
+
+    def _encrypt(self, context):
+        self.wfile.write(b"220 go on\r\n")
+        try:
+            self.request = context.wrap_socket(self.request, server_side=True)
+        except OSError:  # the client does not trust the certificate
+            return False
+        self.setup()
+        return True
+
+    def finish(self):
+        super().finish()
+        self.request.close()
+
+
+def self_signed(path):
+    """Writes a key and certificate for 127.0.0.1, and returns a server's context with them."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "stand-in")])
+    valid = (utc_now() - timedelta(1), utc_now() + timedelta(1))
+    address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid)
+    certificate = builder.add_extension(address, False).sign(key, hashes.SHA256())
+    secret = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path.write_bytes(certificate.public_bytes(Encoding.PEM) + secret)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    return context

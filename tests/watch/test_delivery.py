@@ -6,7 +6,7 @@ from glassdesk.app import App
 from glassdesk.watch.channels import Webhook
 from glassdesk.watch.request import CheckOptions
 from tests.support.cli import data_of, error_of, run
-from tests.support.watching import check, july, mail_server, watched, webhook_server
+from tests.support.watching import check, july, mail_server, self_signed, watched, webhook_server
 
 DIP = {july(16): (100, 100, 89, 100)}
 KEY = "a-key-in-the-path"
@@ -47,7 +47,9 @@ def test_only_news_is_sent_and_a_models_words_stay_text(model, hook, mail):
     assert message.get_content_type() == "text/plain"
     assert message.get_content().splitlines() == digest["text"].splitlines()
     shown = run("watch", "digest", "--lang", "en").stdout
-    assert "<!channel> [red]Up Facts - [2J to $777.70 {day} Unverified figures: 2, $777.70." in shown
+    assert (
+        "<!channel> [red]Up Facts - [2J to $777.70 {day} Unverified figures: 2, $777.70." in shown
+    )
 
 
 def test_a_failed_delivery_is_reported_and_made_up_for(model, hook, mail):
@@ -96,7 +98,9 @@ def test_a_crash_while_sending_sends_no_second_time(hook, monkeypatch):
     assert len(hook.received) == 1
 
 
-def test_mail_is_not_sent_in_the_clear_unless_asked(mail, monkeypatch):
+def test_a_password_goes_only_over_tls_to_a_trusted_server(mail, monkeypatch, tmp_path):
+    monkeypatch.setenv("SMTP_USER", "me@example.com")
+    monkeypatch.setenv("SMTP_PASSWORD", "not-a-real-one")
     monkeypatch.delenv("SMTP_SECURITY")
     monkeypatch.setenv("WATCH_SEND_QUIET", "true")
 
@@ -104,6 +108,13 @@ def test_mail_is_not_sent_in_the_clear_unless_asked(mail, monkeypatch):
 
     assert (delivery["status"], mail.received) == ("failed", [])
     assert "STARTTLS" in delivery["error"]
+    mail.tls = self_signed(tmp_path / "mail.pem")
+    assert "CERTIFICATE_VERIFY_FAILED" in error_of("watch", "send")["message"]
+    assert mail.logins == []
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "mail.pem"))
+    assert statuses(data_of("watch", "send")) == {"email": "sent"}
+    assert mail.logins == [[b"me@example.com", b"not-a-real-one"]]
+    assert mail.received[0]["From"] == "me@example.com"
 
 
 @pytest.mark.parametrize(

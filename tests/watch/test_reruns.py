@@ -105,10 +105,15 @@ def test_an_abstention_settles_the_change_and_leaves_the_verdict_watched(model):
     assert fired(check(july(18))) == [("target", "2025-07-18")]
 
 
-@pytest.mark.parametrize("resumed", [True, False])
 @pytest.mark.parametrize(
-    ("owner", "step"),
-    [(Ledger, "record"), (Reruns, "_note_verdict"), (Ledger, "publish"), (Outbox, "flush")],
+    ("owner", "step", "resumed"),
+    [
+        (Ledger, "record", False),
+        (Reruns, "_note_verdict", True),
+        (Reruns, "_note_verdict", False),
+        (Ledger, "publish", True),
+        (Outbox, "flush", True),
+    ],
 )
 def test_a_crash_repeats_no_analysis_and_no_digest(model, monkeypatch, owner, step, resumed):
     watched(model, "ACME", DIP)

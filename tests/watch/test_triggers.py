@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from glassdesk.core.records import Basis, Filing, Observation, Split
+from glassdesk.core.records import Basis, Filing, FilingFact, Observation, Split
 from glassdesk.watch.wording import Words
 from tests.support.cli import data_of, run
 from tests.support.watching import (
@@ -126,6 +126,19 @@ def test_a_company_without_a_verdict_is_watched_for_filings_from_the_first_check
     assert (fired(first := check(july(16))), gaps(first)) == ([], ["no_verdict"])
     assert "earlier statements no longer reliable" in lines(check(july(17)), "facts")[0]
     assert "stale_filings" in gaps(data_of("watch", "check"))  # offline, on the real clock
+
+
+def test_without_a_list_of_filings_new_statements_count():
+    def report(end, filed):
+        terms = ("CNY", date(end.year - 1, end.month + 1, 1), end, 5e9, str(filed), "10-Q", filed)
+        return FilingFact("600036.SH", "us-gaap:NetIncomeLoss", *terms)
+
+    reports = [report(date(2025, 3, 31), date(2025, 4, 29)), report(date(2025, 6, 30), july(16))]
+    put(prices=[bars("600036.SH")], filing_facts=reports)
+    data_of("watch", "add", "600036.SH")
+
+    assert fired(check(july(15))) == []
+    assert "Statements for the period to 2025-06-30" in lines(check(july(18)), "facts")[0]
 
 
 def test_both_languages_have_every_sentence():

@@ -125,7 +125,10 @@ def _sourced(text: str, source: str | None, say: Words) -> str:
 
 
 def _gaps(company: Company, say: Words) -> Iterator[str]:
+    has_new_verdict = any(event.get("action") for event in company["events"])
     for gap in company["gaps"]:
+        if has_new_verdict and gap["kind"] in ("no_verdict", "expired"):
+            continue
         yield say(
             f"gap.{gap['kind']}",
             symbol=company["symbol"],

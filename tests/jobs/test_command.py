@@ -148,7 +148,7 @@ def test_bad_telemetry_settings_are_explained(monkeypatch, name, value, advice):
 def test_a_contest_is_checked_before_it_is_queued_and_can_be_read_meanwhile(model, monkeypatch):
     monkeypatch.setenv("GLASSDESK_START_WORKER", "false")
     app, path = App(), Path(contests.write_config())
-    with pytest.raises(GlassdeskError, match="AAA"):
+    with pytest.raises(GlassdeskError, match="None of the 2 symbols"):
         app.start_contest(load_config(path), path)
     assert app.runs.newest() == []
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import threading
 import time
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,8 @@ from glassdesk.core.errors import GlassdeskError
 
 if TYPE_CHECKING:
     from glassdesk.app import App
+
+_SECONDS_TO_STOP = 15
 
 
 def worker(
@@ -40,7 +43,8 @@ def worker(
     if status:
         answer(as_json, lambda: open_app().jobs.overview(), _show_overview)
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
     try:
         if detached:
             _work_detached(detached)
@@ -87,6 +91,14 @@ def _work_detached(worker_id: str) -> None:
         if not app.home.is_dir():
             _leave()
     _leave()
+
+
+def _stop(*_: object) -> None:
+    """Handing back needs the database. If that is away, the jobs are taken over later."""
+    deadline = threading.Timer(_SECONDS_TO_STOP, os._exit, [1])
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
 
 
 def _log_jobs() -> None:

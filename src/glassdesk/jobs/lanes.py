@@ -81,6 +81,8 @@ class Lanes:
         }
 
     def close(self) -> None:
+        # The workflows of jobs that were handed back cannot record their end, and need not.
+        logging.getLogger("dbos").setLevel(logging.CRITICAL)
         DBOS.destroy(destroy_registry=True)
 
     def enqueue(self, lane: str, run_id: str, ticket: str, queued_at: datetime) -> None:

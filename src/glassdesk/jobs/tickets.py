@@ -103,10 +103,12 @@ def hand_back(connection: Connection, hold: Hold, *, counts: bool = False) -> No
     again = ("running", "failed") if counts else ("running",)
     this = update(runs).where(runs.c.run_id == hold.run_id, runs.c.status.in_(again))
     connection.execute(this.values(status="queued", updated_at=utc_now()))
-    starts = jobs.c.starts - (0 if counts else 1)
-    connection.execute(
-        update(jobs).where(jobs.c.run_id == hold.run_id).values(starts=starts, **_new_ticket())
-    )
+    job = jobs.c.run_id == hold.run_id
+    if connection.scalar(select(runs.c.status).where(runs.c.run_id == hold.run_id)) == "queued":
+        starts = jobs.c.starts - (0 if counts else 1)
+        connection.execute(update(jobs).where(job).values(starts=starts, **_new_ticket()))
+    else:  # it has just ended
+        connection.execute(delete(jobs).where(job))
 
 
 def _let_go(connection: Connection, hold: Hold) -> bool:

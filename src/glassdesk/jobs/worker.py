@@ -77,9 +77,9 @@ class Worker:
     def stop(self) -> None:
         """Its jobs go back to the head of the queue."""
         with self._claiming:
+            plays = list(self._plays)
             self._stopping.set()
         self.wake()
-        plays = list(self._plays)
         if plays:
             with suppress(StoreError), self._store.write() as connection:  # else they are taken
                 for play in plays:
@@ -169,10 +169,9 @@ class Worker:
 
     def _settle(self, play: Play) -> str | None:
         def settle() -> str | None:
+            if self._stopping.is_set():
+                return None  # `stop` hands it back
             with self._store.write() as connection:
-                if self._stopping.is_set():
-                    tickets.hand_back(connection, play.hold)
-                    return "queued"
                 this = (runs.c.run_id == play.hold.run_id) & (runs.c.status == "failed")
                 stored = (connection.scalar(select(runs.c.result).where(this)) or {}).get("error")
                 code = play.error.code if play.error else (stored or {}).get("code")

@@ -1,7 +1,7 @@
 """Moves the stores of any tests to PostgreSQL: `pytest -p tests.support.on_postgres tests/market`.
 
 Each store file stands for a database, which starts with that file's rows if it exists. Stores made
-for the whole session stay files, because tests copy them.
+for the whole session stay files, and tests that ask for `database` choose for themselves.
 """
 
 import shutil
@@ -11,60 +11,80 @@ import pytest
 
 from glassdesk.store.database import Store
 from glassdesk.store.transfer import fill
+from glassdesk.wiring.store import STORE_FILE
 from tests.support.postgres import postgres  # noqa: F401
 
-_scopes = []
+_open, _copy_tree = Store.__init__, shutil.copytree
+_reasons_to_stay = []
+
+
+class Mover:
+    def __init__(self, server):
+        self.server, self.urls, self.stores, self._filled = server, {}, {}, set()
+
+    def url_of(self, path):
+        if path not in self.urls:
+            self.urls[path] = self.server.fresh_url()
+        return self.urls[path]
+
+    def open(self, store, path, url=None, **options):
+        if any(_reasons_to_stay) or url not in (None, *self.urls.values()):
+            _open(store, path, url, **options)
+            return
+        _open(store, path, self.url_of(path), **options)
+        self.stores.setdefault(path, []).append(store)
+        if path.is_file() and path not in self._filled:
+            self._filled.add(path)
+            file = Store.__new__(Store)
+            _open(file, path)
+            fill(store, file, lambda _: None)
+            file.close()
+
+    def copy_tree(self, source, target, *more, **options):
+        old, new = Path(source, STORE_FILE), Path(target, STORE_FILE)
+        if old in self.urls and not old.is_file():
+            self.close(old)
+            if new in self.urls:
+                self.server.drop(self.urls[new])
+                names = (self.urls[each].rpartition("/")[2] for each in (new, old))
+                self.server.run("CREATE DATABASE {} TEMPLATE {}".format(*names))
+            else:
+                self.urls[new] = self.server.fresh_url(like=self.urls[old])
+        return _copy_tree(source, target, *more, **options)
+
+    def close(self, path):
+        for store in self.stores.get(path, ()):
+            store.close()
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_fixture_setup(fixturedef):
-    _scopes.append(fixturedef.scope)
+    _reasons_to_stay.append(fixturedef.scope == "session")
     try:
         return (yield)
     finally:
-        _scopes.pop()
+        _reasons_to_stay.pop()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def mover(postgres):  # noqa: F811
+    moving = Mover(postgres)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Store, "__init__", lambda *given, **options: moving.open(*given, **options))
+        patch.setattr(shutil, "copytree", moving.copy_tree)
+        yield moving
 
 
 @pytest.fixture(autouse=True)
-def stores_on_postgres(request, postgres, home, monkeypatch):  # noqa: F811
-    if "database" in request.fixturenames:
-        yield
-        return
-    opening, copy_tree, opened = Store.__init__, shutil.copytree, []
-    urls = {home / "glassdesk.db": postgres.fresh_url()}
-    unfilled = {home / "glassdesk.db"}
-
-    def open_on_postgres(store, path, url=None, **options):
-        if set(_scopes) - {"function"} or url not in (None, *urls.values()):
-            return opening(store, path, url, **options)
-        if path not in urls:
-            urls[path] = postgres.fresh_url()
-            unfilled.add(path)
-        opening(store, path, urls[path], **options)
-        opened.append(store)
-        if path in unfilled and path.is_file():
-            unfilled.remove(path)
-            file = Store.__new__(Store)
-            opening(file, path)
-            fill(store, file, lambda _: None)
-            file.close()
-        return None
-
-    def copy_with_database(source, target, *more, **options):
-        if url := urls.get(Path(source, "glassdesk.db")):
-            for store in opened:
-                store.close()
-            urls[Path(target, "glassdesk.db")] = postgres.fresh_url(like=url)
-        return copy_tree(source, target, *more, **options)
-
-    monkeypatch.setattr(shutil, "copytree", copy_with_database)
-    monkeypatch.setattr(Store, "__init__", open_on_postgres)
-    monkeypatch.setenv("GLASSDESK_DATABASE_URL", urls[home / "glassdesk.db"])
-    if "apple" in request.fixturenames:  # for commands in other processes
-        request.getfixturevalue("apple")
-        Store(home / "glassdesk.db")
+def home_on_postgres(request, mover, home, tmp_path, monkeypatch):
+    chooses = "database" in request.fixturenames
+    _reasons_to_stay.append(chooses)
+    if not chooses:  # for commands in other processes
+        monkeypatch.setenv("GLASSDESK_DATABASE_URL", mover.url_of(home / STORE_FILE))
+        if "apple" in request.fixturenames:
+            Store(request.getfixturevalue("apple") / STORE_FILE)
     yield
-    for store in opened:
-        store.close()
-    for url in urls.values():
-        postgres.drop(url)
+    _reasons_to_stay.pop()
+    for path in [path for path in mover.urls if path.is_relative_to(tmp_path)]:
+        mover.close(path)
+        mover.server.drop(mover.urls.pop(path))

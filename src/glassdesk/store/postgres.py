@@ -112,10 +112,11 @@ class Postgres:
     def _connect(
         self, _dialect: object, _record: object, arguments: Any, options: dict[str, Any]
     ) -> psycopg.Connection[Any]:
+        options["context"] = ADAPTERS
         deadline = time.monotonic() + (OUTAGE_SECONDS if self._has_connected else 0)
         while True:
             try:
-                connection = psycopg.connect(*arguments, **options | {"context": ADAPTERS})
+                connection = psycopg.connect(*arguments, **options)
                 connection.execute(_SESSION)
             except psycopg.OperationalError as error:
                 if time.monotonic() >= deadline or not _may_pass(error):

@@ -245,6 +245,8 @@ class App:
             "GLASSDESK_DATABASE_URL": "",
             "PAPER_MODE": "true",
         }
+        if (prompts := self.home / "roles").is_dir() and not self.settings.find("GLASSDESK_ROLES"):
+            own["GLASSDESK_ROLES"] = str(prompts)
         app = App(self.settings.overridden("the demo", own))
         build_demo_market(app.store)
         return app

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from glassdesk import __version__
-from glassdesk.cli import arena, broker, data, lab, output, runs, store, trading, watch
+from glassdesk.cli import arena, broker, data, lab, output, roles, runs, store, trading, watch
 from glassdesk.cli.analyze import analyze
 from glassdesk.cli.ask import ask
 from glassdesk.cli.demo import demo
@@ -94,6 +94,7 @@ cli.command()(analyze)
 cli.command()(ask)
 cli.command()(facts)
 cli.add_typer(runs.commands, name="runs")
+cli.add_typer(roles.commands, name="roles")
 cli.add_typer(watch.commands, name="watch")
 cli.command()(record)
 cli.add_typer(arena.commands, name="arena")

@@ -160,10 +160,11 @@ class Desk:
 
     def export(self, run_id: str, file: File) -> Path:
         """Writes a run in the format of the file's suffix, as `glassdesk runs export` does."""
-        from glassdesk.reports.export import format_for, write_file
+        from glassdesk.reports.export import write_file
+        from glassdesk.wiring.history import exported
 
         path = Path(file)
-        write_file(self._app.document(run_id, format_for(None, path)), path)
+        write_file(exported(self._app, self._app.runs.get(run_id), None, path).content, path)
         return path.absolute()
 
 

@@ -44,14 +44,15 @@ def _for_analyst(seat: Seat, floor: Floor) -> Iterator[Section]:
         overview = floor.latest(roster.OVERVIEW)
         if overview and overview.said.status == "done":
             yield Section(_statement(overview), shrinkable=True)
-    own = floor.dossier.select(role(seat.role).evidence)
+    own = floor.dossier.select(floor.request.role(seat.role).evidence)
     yield Section(f"# Your evidence\n{_evidence(own, floor, detailed=True)}", shrinkable=True)
 
 
 def _for_debater(seat: Seat, floor: Floor) -> Iterator[Section]:
     # An analyst who is switched off takes its evidence with it; the price is everyone's.
     heard = [s.seat.role for s in floor.statements if s.seat.role in roster.ANALYSTS]
-    names = ["valuation.price", "technicals.atr_14", *(n for r in heard for n in role(r).evidence)]
+    given = (name for analyst in heard for name in floor.request.role(analyst).evidence)
+    names = ["valuation.price", "technicals.atr_14", *given]
     figures = [item for item in floor.dossier.select(names) if isinstance(item.value, int | float)]
     yield Section(f"# Key figures\n{_evidence(figures, floor, detailed=False)}", shrinkable=True)
     earlier = [s for s in floor.statements if s.seat.role not in roster.SEE_THE_ACCOUNT]
@@ -69,7 +70,7 @@ def _transcribed(statement: Statement) -> Section:
 
 
 def _instruction(seat: Seat, floor: Floor) -> str:
-    this, request = role(seat.role), floor.request
+    this, request = floor.request.role(seat.role), floor.request
     lines = ["# Your brief", this.brief]
     if this.output == "speech":
         rounds = request.risk_rounds if seat.role in roster.RISK_ANALYSTS else request.debate_rounds

@@ -15,7 +15,7 @@ from glassdesk.research.briefing import brief
 from glassdesk.research.floor import Contribution, Floor
 from glassdesk.research.outputs import OUTPUT_TYPES, Typed, Verdict
 from glassdesk.research.request import AnalysisRequest, Seat
-from glassdesk.research.roster import house_rules, role
+from glassdesk.research.roster import role
 from glassdesk.research.rules.player import play_by_rules
 from glassdesk.research.vetting import vet
 from glassdesk.research.wording import plans
@@ -44,7 +44,8 @@ class Cast:
             self._closing.push_async_exit(self._runner)
 
     async def __aenter__(self) -> Self:
-        groups = {group for name in self._request.roles for group in role(name).tool_groups}
+        roles = map(self._request.role, self._request.roles)
+        groups = {group for each in roles for group in each.tool_groups}
         outside = connect_outside(self._servers, [tool.name for tool in select_tools(groups)])
         self._outside = await self._closing.enter_async_context(outside)
         return self
@@ -73,7 +74,8 @@ class Cast:
         if model.is_rules:
             return _labelled(written(play_by_rules(seat, floor), floor, RULES), floor)
         output_type = OUTPUT_TYPES.get(role(seat.role).output)
-        turn = Turn(house_rules(), brief(seat, floor), output_type, tools, self._request.max_steps)
+        rules, steps_allowed = self._request.house_rules(), self._request.max_steps
+        turn = Turn(rules, brief(seat, floor), output_type, tools, steps_allowed)
         reply = await self._runner.play(turn, model, steps)
         said = written(cast(Typed | None, reply.output) or reply.text, floor, model.label)
         said = replace(
@@ -87,13 +89,13 @@ class Cast:
     def _tools_for(self, name: str) -> list[AgentTool]:
         if name not in self._request.roles_with_tools:
             return []
-        own = select_tools(role(name).tool_groups, effect="read")
+        own = select_tools(self._request.role(name).tool_groups, effect="read")
         return [*catalogue_tools(own, replace(self._context, caller=name)), *self._outside.tools]
 
 
 def _lack_of_evidence(seat: Seat, floor: Floor) -> str | None:
     """Why an analyst has nothing to work from, or None if it has something."""
-    own = floor.dossier.select(role(seat.role).evidence)
+    own = floor.dossier.select(floor.request.role(seat.role).evidence)
     if seat.role not in roster.SPECIALISTS or any(item.value is not None for item in own):
         return None
     reasons = list(dict.fromkeys(item.reason for item in own if item.reason))[:2]

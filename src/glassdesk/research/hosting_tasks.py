@@ -9,7 +9,6 @@ from glassdesk.research.briefing import brief
 from glassdesk.research.floor import Floor
 from glassdesk.research.hosting import answer_schema
 from glassdesk.research.request import Seat
-from glassdesk.research.roster import house_rules
 from glassdesk.tools.research import Handout, Task
 
 MAX_HANDOUT_CHARACTERS = 24_000
@@ -34,7 +33,8 @@ def handout(seats: Sequence[Seat], floor: Floor, known: Sequence[Section] | None
     }
     first, *others = material.values()
     shared = [s for s in first if all(s in other for other in others)] if others else []
-    given: Handout = {"instructions": f"{house_rules()}\n\n{_ONE_MODEL}"} if known is None else {}
+    instructions = f"{floor.request.house_rules()}\n\n{_ONE_MODEL}"
+    given: Handout = {"instructions": instructions} if known is None else {}
     if shared:
         given["shared_evidence"] = _fitted(shared, MAX_HANDOUT_CHARACTERS * 3 // 4)
     room = MAX_HANDOUT_CHARACTERS - len(given.get("shared_evidence", ""))

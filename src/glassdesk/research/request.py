@@ -1,7 +1,8 @@
 """What an analysis was asked to do. It is stored with the run, so that a resume does the same."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -43,6 +44,14 @@ class Options:
     sample_models: Sequence[str] = ()
 
 
+class OwnPrompt(BaseModel):
+    """What a user's file changes about a role."""
+
+    brief: str
+    evidence: list[str] | None = None
+    tool_groups: list[str] | None = None
+
+
 class AnalysisRequest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -66,11 +75,28 @@ class AnalysisRequest(BaseModel):
     sample_models: tuple[str, ...] = ()  # the samples take them in turn, for all but the analysts
     sees_account: bool = True  # false for a caller who may not learn of it
     by_agent: bool = False  # started with a tool, so that tools may read and cancel it
+    own_prompts: dict[str, OwnPrompt] = {}  # their text, so that editing a file changes no run
     notes: tuple[str, ...] = ()  # about the settings, for the reader of the result
 
     @property
     def is_hosted(self) -> bool:
         return self.model == HOST
+
+    def role(self, name: str) -> roster.Role:
+        own, built_in = self.own_prompts.get(name), roster.role(name)
+        return replace(built_in, **own.model_dump(exclude_none=True)) if own else built_in
+
+    def house_rules(self) -> str:
+        own = self.own_prompts.get(roster.HOUSE_RULES)
+        return own.brief if own else roster.house_rules()
+
+    def prompt_version(self) -> str:
+        text = self.house_rules()
+        for name in ROLE_NAMES:
+            role = self.role(name)
+            rewired = replace(roster.role(name), brief=role.brief) != role
+            text += role.brief + f"{role.evidence}{role.tool_groups}" * rewired
+        return hashlib.sha256(text.encode()).hexdigest()[:8]
 
     def model_of(self, role: str) -> str:
         return self.role_models.get(role, self.model)

@@ -1,6 +1,5 @@
 """The fifteen roles. Each is a Markdown brief with its inputs and output type in a TOML header."""
 
-import hashlib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,6 +25,7 @@ TEAMS = {
 SEE_THE_ACCOUNT = (TRADER, *TEAMS["risk"])
 SEE_THE_RECORD = (RESEARCH_MANAGER, RISK_MANAGER)
 ROLE_NAMES = tuple(name for team in TEAMS.values() for name in team)
+HOUSE_RULES = "_desk"
 
 
 @dataclass(frozen=True)
@@ -50,13 +50,7 @@ def role(name: str) -> Role:
 @cache
 def house_rules() -> str:
     """The system text. Every role gets the same bytes, so that providers cache it."""
-    return _read("_desk").strip()
-
-
-@cache
-def prompt_version() -> str:
-    text = house_rules() + "".join(role(name).brief for name in ROLE_NAMES)
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return _read(HOUSE_RULES).strip()
 
 
 def _read(name: str) -> str:

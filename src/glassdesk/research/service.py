@@ -17,7 +17,6 @@ from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.threads import in_thread
 from glassdesk.market.view import MarketView
-from glassdesk.research import roster
 from glassdesk.research.account import proposal_for
 from glassdesk.research.floor import Floor
 from glassdesk.research.gathering import Gatherer
@@ -67,7 +66,7 @@ class Research:
         dossier = await in_thread(
             partial(gatherer.gather, request, instrument, may_use_outside=bool(players.servers))
         )
-        inputs = {"request": request, "dossier": dossier, "prompts": roster.prompt_version()}
+        inputs = {"request": request, "dossier": dossier, "prompts": request.prompt_version()}
         summary = _summary(request, dossier.instrument, dossier.as_of)
         with self.runs.start(KIND, dossier.instrument.label, inputs, summary) as run_id:
             return await self._play(self.runs.get(run_id), players, watcher or Watcher())
@@ -199,7 +198,7 @@ class Research:
         self.runs.update(
             run.run_id,
             title=dossier.instrument.label,
-            inputs={"request": request, "dossier": dossier, "prompts": roster.prompt_version()},
+            inputs={"request": request, "dossier": dossier, "prompts": request.prompt_version()},
             summary=_summary(request, dossier.instrument, dossier.as_of),
         )
         return self.runs.get(run.run_id)

@@ -1,7 +1,7 @@
 """An analysis's request, from a person's options and the settings."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from glassdesk.agents.choice import RULES, choose_model
@@ -15,6 +15,7 @@ from glassdesk.research.options import (
     parse_language,
     parse_roles,
 )
+from glassdesk.research.own_prompts import read_own_prompts
 from glassdesk.research.request import (
     MAX_QUERY_LENGTH,
     MAX_ROUNDS,
@@ -23,7 +24,7 @@ from glassdesk.research.request import (
     Options,
 )
 from glassdesk.research.roster import ANALYSTS, RISK_MANAGER, ROLE_NAMES
-from glassdesk.settings import Settings
+from glassdesk.settings import Settings, invalid
 
 MCP_CONFIG = "mcp_config.json"
 
@@ -37,6 +38,7 @@ def analysis_request(
     check_max_cost(options.max_cost)
     horizon = " ".join((options.horizon or horizon_in(query) or DEFAULT_HORIZON).split())
     model = choose_model(options.model, settings.text)
+    own_prompts = read_own_prompts(roles_folder(settings))
     request = AnalysisRequest(
         query=query,
         as_of=clock.pin.isoformat() if clock.pin else None,
@@ -56,11 +58,27 @@ def analysis_request(
         max_steps=settings.integer("AGENT_MAX_STEP", 30, 1, 1000),
         mcp_config=_mcp_config(options.mcp_config, settings),
         propose=options.propose,
-        notes=(model.note,) if model.note else (),
+        own_prompts=own_prompts,
+        notes=tuple(filter(None, (model.note, _note_on(own_prompts, model.is_rules)))),
     )
     if not request.seats():
         raise UsageError("With these roles and rounds nobody speaks. Add a role or a round.")
     return _with_samples(request, options, settings)
+
+
+def roles_folder(settings: Settings) -> Path:
+    if (found := settings.find("GLASSDESK_ROLES")) is None:
+        return settings.home / "roles"
+    if not (folder := Path(found.value).expanduser().absolute()).is_dir():
+        raise invalid(found, "a folder that exists")
+    return folder
+
+
+def _note_on(own_prompts: Collection[str], by_rules: bool) -> str | None:
+    if not own_prompts:
+        return None
+    unread = " The rules read no prompts, so only a model would follow them." * by_rules
+    return f"Your own prompts stand in for: {', '.join(own_prompts)}.{unread}"
 
 
 def check_max_cost(max_cost: float | None) -> None:

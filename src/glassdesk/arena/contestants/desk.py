@@ -18,7 +18,8 @@ from glassdesk.core.symbols import market_of
 from glassdesk.market.calendars import calendar_of
 from glassdesk.research import roster
 from glassdesk.research.options import horizon_days, parse_roles
-from glassdesk.research.request import MAX_ROUNDS, AnalysisRequest
+from glassdesk.research.own_prompts import read_own_prompts
+from glassdesk.research.request import MAX_ROUNDS, AnalysisRequest, OwnPrompt
 
 
 class DeskOptions(BaseModel):
@@ -34,6 +35,7 @@ class DeskOptions(BaseModel):
     review_every: int = Field(5, ge=1, le=1000)  # trading days
     watchlist: list[Symbol] | None = Field(None, min_length=1, max_length=2000)
     position_size: Annotated[float, Field(gt=0, le=1)] | Literal["verdict"] = 0.1
+    prompts: str | None = Field(None, max_length=1000)  # a folder, from the config's
 
     @field_validator("roles", mode="before")
     @classmethod
@@ -58,13 +60,19 @@ class DeskOptions(BaseModel):
 
 
 def desk_contestant(setup: Setup) -> "DeskContestant":
-    return DeskContestant(setup.model(), read_options(DeskOptions, setup))
+    model, options = setup.model(), read_options(DeskOptions, setup)
+    own = read_own_prompts(setup.folder / options.prompts) if options.prompts else {}
+    if options.prompts and not own:
+        raise setup.wrong("prompts", "name a folder that holds files such as trader.md.")
+    return DeskContestant(model, options, own)
 
 
 class DeskContestant:
     """Keeps no state. It leaves a note only after a review, so the last note dates that."""
 
-    def __init__(self, model: ModelChoice, options: DeskOptions) -> None:
+    def __init__(
+        self, model: ModelChoice, options: DeskOptions, own_prompts: dict[str, OwnPrompt]
+    ) -> None:
         self._model = model
         self._options = options
         self._request = AnalysisRequest(
@@ -78,6 +86,7 @@ class DeskContestant:
             horizon=options.horizon,
             horizon_days=horizon_days(options.horizon),
             max_steps=options.tool_steps,
+            own_prompts=own_prompts,
         )
 
     async def play(self, seat: Seat) -> str | None:

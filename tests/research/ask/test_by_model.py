@@ -188,8 +188,12 @@ def test_an_unreadable_choice_is_retried_then_reported_and_resumed(model, routin
 @both_routings
 def test_a_specialists_failure_is_never_the_answer(model, routing):
     model.script = team([DATA], data_analyst='<tool_response>\n{"ok": false}')
-    error = asked(PRICE, routing, of=error_of)
+    error = asked("Boeing's price", routing, of=error_of)
     assert (error["code"], error["data"]["answer"]) == ("model_error", None)
+    model.script = team([DATA], data_analyst="", closing="It is fine.")
+    failure, _, data = asked(PRICE, routing)["answer"].split("\n\n")
+    assert failure.startswith("**Data analyst failed")
+    assert f"${close_of('TSLA'):.2f}" in data
     model.script = team([DATA, NEWS], news_analyst="")
     turn = asked("Apple's price and news", routing)
     assert [step["status"] for step in turn["steps"]] == ["done", "failed"]

@@ -24,14 +24,14 @@ def checked_answer(board: Board, said: Said) -> Document:
     parts = [*_gaps(board), board.marked(said.text)]
     if board.question.model == RULES:
         parts += _limits_of_keywords(board)
-    elif facts := _unused_facts(board, figures):
+    elif facts := _unused_facts(board, said, figures):
         parts += [board.say("from_the_data"), facts]
         figures += board.figures_in(facts)
     found = [(said.by, figure) for figure in figures]
     found += [(WRITER, figure) for text in _saved_texts(board) for figure in board.figures_in(text)]
     unverified = dict.fromkeys((role, figure.text) for role, figure in found if not figure.verified)
     return {
-        "answer": "\n\n".join(parts),
+        "answer": "\n\n".join(filter(None, parts)),
         "figures": {
             "verified": sum(figure.verified for _, figure in found),
             "unverified": [{"role": role, "text": text} for role, text in unverified],
@@ -107,8 +107,10 @@ def _gaps(board: Board) -> Iterator[str]:
             yield say("role_failed", role=title, error=inert(step.error))
 
 
-def _unused_facts(board: Board, figures: list[Figure]) -> str:
+def _unused_facts(board: Board, said: Said, figures: list[Figure]) -> str:
     """A small model may be shown the price and still not give it."""
+    if not said.text:
+        return digest(board.calls, board.say)
     if any(figure.verified for figure in figures) or any(s.role == WRITER for s in board.steps):
         return ""
     found = [call for step in board.steps if step.role != NEWS for call in step.answered]

@@ -75,7 +75,9 @@ async def route(team: Specialists) -> Said:
         reply = None  # it was written without their evidence
         notes.append(f"The supervisor did not ask {', '.join(neglected)}, so keywords chose.")
     done = [step for step in team.board.steps if not step.error]
-    if reply is None and len(done) == 1:
+    if team.board.steps and not done:
+        return Said("", SUPERVISOR, notes)  # the failures and the data speak for themselves
+    if reply is None and len(done) == len(team.board.steps) == 1:
         return Said(done[0].text, done[0].role, notes)
     if reply is None:
         team.announce(SUPERVISOR, "working")

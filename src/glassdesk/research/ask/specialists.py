@@ -62,12 +62,21 @@ class Specialists:
             step = await (self._by_rules if self.model.is_rules else self._by_model)(step, steps)
         except TurnFailed as error:
             self.announce(role, "failed", task)
-            if not self.board.steps:
+            step = await self._salvaged(replace(step, calls=error.tool_calls), steps)
+            if not step.answered and not self.board.steps:
                 raise
-            step = replace(step, calls=error.tool_calls, error=error.message)
+            # The question goes on without the model's words, so there will be nothing to resume.
+            step = replace(step, error=error.message.partition(" Resume the run")[0])
         else:
             self.announce(role, "done", task, step.files)
         return step_from(steps.record(STEP, STEP, step))
+
+    async def _salvaged(self, step: Step, steps: Steps) -> Step:
+        """The evidence and the files need no model."""
+        if step.files:
+            return step
+        planned = await self._run(step.role, self._planned(step.role), steps)
+        return replace(step, calls=[*planned, *step.answered])
 
     async def _by_rules(self, step: Step, steps: Steps) -> Step:
         calls = await self._run(step.role, self._planned(step.role), steps)
@@ -112,7 +121,7 @@ class Specialists:
             facts = digest(step.calls, say)
             parts += [
                 f"## {say.entries['sections'][step.role]}",
-                *dict.fromkeys([step.text, facts]),
+                *dict.fromkeys([step.text or facts, facts]),
             ]
         subject = say.desk.listing(board.question.reading.symbols)
         title = say("report_title", symbols=subject).strip()

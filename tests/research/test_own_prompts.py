@@ -6,6 +6,7 @@ import pytest
 
 from glassdesk.core.errors import SettingsError
 from glassdesk.research.own_prompts import NAMES, read_own_prompts
+from glassdesk.research.roster import role
 from tests.support.cli import data_of, error_of
 from tests.support.desk import play_role
 
@@ -36,7 +37,7 @@ def test_the_model_gets_the_brief_the_evidence_and_the_tools_of_the_file(apple, 
 
 
 def test_a_resumed_run_keeps_the_prompt_that_it_began_with(apple, model):
-    path = write(apple, "risk_manager.md", "Doubt everything.")
+    path = write(apple, "risk_manager.md", f"{role('risk_manager').brief} Doubt everything.")
     model.script = lambda body: 401 if "Doubt everything" in str(body) else play_role(body)
     run_id = error_of(*ANALYZE, "bull,bear,risk_manager")["data"]["run_id"]
     path.write_text("Believe everything.", "utf-8")

@@ -91,8 +91,12 @@ def test_demo_is_labelled_and_stays_out_of_the_real_store(demo_market, model):
     result = run("demo")
     assert result.exit_code == 0
     assert "Fictional" in result.stdout
+    assert "Buy 300 QUILLON: refused." in result.stdout
+    assert "Buy 10 QUILLON: filled at" in result.stdout
+    assert "Buy and hold returned" in result.stdout
     assert model.requests == []
     assert data_of("runs", "list")["runs"] == []
+    assert data_of("account")["positions"] == []
     assert [r["kind"] for r in data_of("--demo", "runs", "list")["runs"]] == ["analysis", "contest"]
 
 

@@ -20,7 +20,7 @@ def demo(
     port: Port = None,
     as_json: AsJson = False,
 ) -> None:
-    """See the desk and a short contest in a fictional market. Needs no key and no network.
+    """See research, the guard, a backtest and a contest in a fictional market, with no key.
 
     \b
     Examples:
@@ -35,6 +35,7 @@ def demo(
     def work() -> object:
         from glassdesk.arena.demo import demo_config
         from glassdesk.cli.contests import play_contest
+        from glassdesk.cli.demo_desk import try_a_strategy, try_the_guard
         from glassdesk.market.demo.build import DEMO_QUERY
         from glassdesk.research.request import Options
 
@@ -44,7 +45,13 @@ def demo(
         start = partial(app.arena.run, demo_config(app.home), app.home / "demo.json")
         contest = play_contest(app.arena, lambda w: start(watcher=w), as_json=as_json, quiet=True)
         analysis = play(app.research, partial(app.research.analyze, request), as_json=as_json)
-        return analysis | {"fictional": True, "home": app.home, "contest": contest}
+        return analysis | {
+            "fictional": True,
+            "home": app.home,
+            "orders": try_the_guard(app),
+            "backtest": try_a_strategy(app),
+            "contest": contest,
+        }
 
     return answer(as_json, work, _show)
 
@@ -64,8 +71,14 @@ def _in_the_web_app(model: str, lang: str | None, port: int | None, *, as_json: 
 def _show(data: dict[str, Any]) -> None:
     from glassdesk.cli.arena_display import show_ranking
 
+    console().rule("1. Research", align="left")
     show_verdict(data)
-    console().print()
+    _heading("2. The guard")
+    for order in data["orders"]:
+        _show_order(order)
+    _heading("3. A backtest")
+    _show_backtest(data["backtest"])
+    _heading("4. A contest")
     show_ranking(data["contest"])
     console().print(
         f"\nThe whole score: glassdesk --demo runs show {data['contest']['run_id']}\n"
@@ -73,4 +86,27 @@ def _show(data: dict[str, Any]) -> None:
         "Put --demo before any command to stay in this market: glassdesk --demo data list\n"
         'For a real company: glassdesk analyze "Apple"',
         soft_wrap=True,
+    )
+
+
+def _heading(title: str) -> None:
+    console().print()
+    console().rule(title, align="left")
+
+
+def _show_order(order: dict[str, Any]) -> None:
+    asked = f"Buy {order['amount']:g} {order['symbol']}"
+    if order["status"] == "refused":
+        console().print(f"{asked}: refused. {order['error']['message']}", style="yellow")
+    else:
+        at = f" at {order['fill_price']:,.2f}" if order["fill_price"] else ""
+        console().print(f"{asked}: {order['status']}{at}, on paper.", style="green")
+
+
+def _show_backtest(result: dict[str, Any]) -> None:
+    console().print(
+        f"Holding {result['symbol']} while its 20-day average is above its 50-day one returned "
+        f"{result['pnl_percent']:+.1f}% after costs from {result['start']} to {result['end']}, in "
+        f"{result['total_trades']} trades. Buy and hold returned "
+        f"{result['buy_and_hold']['return_pct']:+.1f}%."
     )

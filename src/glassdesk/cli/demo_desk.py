@@ -1,14 +1,18 @@
-"""Half a year of work in the fictional market, for `glassdesk demo --web` to show."""
+"""The work in the fictional market that `glassdesk demo` shows."""
 
 import asyncio
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from glassdesk.app import App
 from glassdesk.arena.demo import demo_config
 from glassdesk.core.clock import utc_now
+from glassdesk.core.errors import GlassdeskError
+from glassdesk.lab.answers import BacktestAnswer
+from glassdesk.lab.strategy import Strategy
 from glassdesk.research.request import Options
-from glassdesk.trading.guard import Refusal
+from glassdesk.tools.backtesting import backtest_symbol
 
 _CALLER = "demo"
 _OPENING_DAY, _OPENING_CASH = "2025-06-30", 100_000
@@ -26,12 +30,31 @@ _ORDERS = (
 )
 _ANALYSES = (("OSTRAVEL", "2025-06-02"), ("ZEPHYRIX", "2025-09-02"), ("BRAMBLO", None))
 _FEATURED = "QUILLON"
+_STRATEGY = """
+INDICATORS = {"fast": ("sma", 20), "slow": ("sma", 50)}
+
+def on_bar(bar, state):
+    return 1 if bar.fast > bar.slow else 0
+"""
+
+
+def try_the_guard(app: App) -> list[dict[str, Any]]:
+    """An order that is too large, and one that is not. Its client id makes a repeat harmless."""
+    _trade(app)
+    orders = (
+        {"amount": 300, "rationale": "Far too much at once."},
+        {"amount": 10, "rationale": "A size within the limits.", "client_order_id": "demo"},
+    )
+    return [_outcome(app, {"symbol": _FEATURED, "side": "buy", **order}) for order in orders]
+
+
+def try_a_strategy(app: App) -> BacktestAnswer:
+    return backtest_symbol(app.view(), Strategy(_STRATEGY), _FEATURED)
 
 
 def fill_demo_desk(app: App, model: str, lang: str | None) -> None:
     """Everything goes through the real desk and guard. What is already there is kept."""
-    if not app.desk().orders(1):
-        _trade(app)
+    _trade(app)
     finished = [run for run in app.runs.newest(200) if run.status == "completed"]
     if not any(run.kind == "contest" for run in finished):
         asyncio.run(app.arena.run(demo_config(app.home), app.home / "demo.json"))
@@ -46,20 +69,28 @@ def fill_demo_desk(app: App, model: str, lang: str | None) -> None:
 
 
 def _trade(app: App) -> None:
-    if app.desk().portfolio()["deposited"]:
+    if app.desk().orders(1) or app.desk().portfolio()["deposited"]:
         return
     app.desk(_OPENING_DAY).account.deposit("USD", _OPENING_CASH, _CALLER)
     for day, side, dollars, symbol, rationale in _ORDERS:
         amount = int(dollars / app.view(day).quote(symbol).price)
         order = {"symbol": symbol, "side": side, "amount": amount, "rationale": rationale}
-        with suppress(Refusal):  # it is kept, and shown with its reason
-            placed = app.desk(day).place(order, _CALLER)
-            if "request_id" in placed:  # under EXECUTION_APPROVAL_MODE=approve_each
-                app.desk(day).approve(placed["request_id"], None, _CALLER)
+        _outcome(app, order, day)
+
+
+def _outcome(app: App, order: dict[str, Any], day: str | None = None) -> dict[str, Any]:
+    try:
+        placed = app.desk(day).place(order, _CALLER)
+        if placed["status"] == "pending_approval":  # under EXECUTION_APPROVAL_MODE=approve_each
+            placed = app.desk(day).approve(placed["request_id"], None, _CALLER)
+    except GlassdeskError as error:
+        refusal = {"code": error.code, "message": error.message, "data": error.data}
+        return order | {"status": "refused", "error": refusal}
+    return order | placed
 
 
 def _propose(app: App) -> None:
     why = "A smaller order, after the guard refused a large one. It waits for you to decide."
     order = {"symbol": "NIMBREL", "side": "buy", "amount": 20, "rationale": why}
-    with suppress(Refusal):
+    with suppress(GlassdeskError):
         app.desk().place(order, _CALLER, hold_until=utc_now() + timedelta(days=1))

@@ -20,6 +20,7 @@ from glassdesk.store.database import Store
 # Pinned: DBOS would derive one from the source, and a worker takes no job of another version.
 _VERSION = "1"
 _POLL_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 6.0  # in a transaction: a worker that hangs must not lock the queue
 _FIRST_PRIORITY = datetime(2024, 1, 1, tzinfo=UTC)
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -42,7 +43,7 @@ class Lanes:
                 "log_level": "WARNING",
                 "use_listen_notify": False,
                 "sys_db_pool_size": 4,
-                "sys_db_idle_transaction_timeout_sec": limits.lease_seconds / 2,
+                "sys_db_idle_transaction_timeout_sec": _LONGEST_PAUSE_SECONDS,
             }
         )
 

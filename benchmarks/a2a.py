@@ -97,7 +97,7 @@ def measure_crash(targets, home, days, expected):
     unfinished = sum(app.runs.status(task_id) != "completed" for task_id in ids)
     app.store.close()
     with a2a_service(home) as service:
-        tasks = [service.wait(task_id) for task_id in ids]
+        tasks = [service.wait(task_id, seconds=PATIENCE) for task_id in ids]
     found = [[each["data"]["metrics"] for each in task["artifacts"]] for task in tasks]
     right = sum(metrics == [wanted] for metrics, wanted in zip(found, expected, strict=True))
     targets.at_least("unfinished when the server was killed", unfinished, 1)

@@ -49,11 +49,11 @@ class Service:
     def get(self, task_id):
         return self.result("tasks/get", {"taskId": task_id})["task"]
 
-    def wait(self, task_id, until=lambda task: task["status"] in ENDED):
-        deadline = time.monotonic() + PATIENCE
+    def wait(self, task_id, until=lambda task: task["status"] in ENDED, seconds=PATIENCE):
+        deadline = time.monotonic() + seconds
         while not until(task := self.get(task_id)):
-            assert time.monotonic() < deadline, task
-            time.sleep(0.03)
+            assert time.monotonic() < deadline, f"{task_id} is still {task['status']}"
+            time.sleep(0.05)
         return task
 
     @asynccontextmanager

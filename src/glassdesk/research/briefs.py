@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -31,6 +32,9 @@ Brief = dict[str, Any]
 _BASKET = "basket"
 _INSTRUMENT = TypeAdapter(Instrument)
 _BASKETS = TypeAdapter(dict[str, Basket])
+# Baskets at once in this process. Hundreds would starve the server's own thread, and no brief
+# would end until nearly all did.
+_GATHERING = threading.Semaphore(24)
 log = logging.getLogger(__name__)
 
 
@@ -124,7 +128,8 @@ class Briefs:
 
 def _gather(view: MarketView, instrument: Instrument, name: str) -> tuple[str, dict[str, Any]]:
     try:
-        found = collect_facts(view, instrument, [name])
+        with _GATHERING:
+            found = collect_facts(view, instrument, [name])
         metrics, warnings = found.metrics[name], found.warnings
     except GlassdeskError:
         raise

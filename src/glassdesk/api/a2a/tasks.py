@@ -6,8 +6,8 @@ import json
 import threading
 import uuid
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from functools import partial
 
 from glassdesk.api.a2a.asking import ANALYZE, MAX_ID_LENGTH, Ask
 from glassdesk.api.a2a.errors import TASK_NOT_CANCELABLE, TASK_NOT_FOUND, RpcError
@@ -17,12 +17,12 @@ from glassdesk.app import App
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.markets import Market
-from glassdesk.core.threads import in_thread
 from glassdesk.market.resolve import resolve
 from glassdesk.research.request import Options
 
 REPEAT_WINDOW = timedelta(minutes=10)
 _QUICKEST_POLL, _SLOWEST_POLL = 0.05, 0.5  # seconds
+_POLLS_AT_ONCE = 2
 _LOCKS = 64
 
 
@@ -31,6 +31,8 @@ class Tasks:
         self._app = app
         self.records = Records(app.store, app.clock())
         self._starting = [threading.Lock() for _ in range(_LOCKS)]
+        # Followers take turns, so that on a busy machine they leave time for the work itself.
+        self._polling = ThreadPoolExecutor(_POLLS_AT_ONCE, "a2a-poll")
 
     def start(self, ask: Ask, message_id: str = "", context_id: str = "") -> Snapshot:
         """A message that is sent again, as after a lost answer, gets the task that it started."""
@@ -80,10 +82,10 @@ class Tasks:
 
     async def follow(self, seen: Snapshot) -> AsyncIterator[Snapshot]:
         """Each later state, up to the end. It polls, since any process may be playing the run."""
-        pause = _QUICKEST_POLL
+        pause, loop = _QUICKEST_POLL, asyncio.get_running_loop()
         while not seen.ended:
             await asyncio.sleep(pause)
-            now = await in_thread(partial(self.get, seen.record.task_id))
+            now = await loop.run_in_executor(self._polling, self.get, seen.record.task_id)
             pause = min(pause * 1.5, _SLOWEST_POLL)
             if _progress(now) != _progress(seen):
                 pause, seen = _QUICKEST_POLL, now

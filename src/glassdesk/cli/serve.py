@@ -96,22 +96,13 @@ def serve_http(
 
 
 def _whole_api(app: "App", settings: "ServerSettings", mcp: "Server[Any]") -> "FastAPI":
-    from glassdesk.api import routes
-    from glassdesk.api.a2a.routes import A2A_DOORS, a2a_routes
+    from glassdesk.api.a2a.routes import A2A_DOORS
+    from glassdesk.api.all_routes import all_routes
     from glassdesk.api.application import DOORS, build_api
-    from glassdesk.api.events import event_routes
-    from glassdesk.api.runs import run_routes
     from glassdesk.web.kit.serving import Served
     from glassdesk.web.mounting import WEB_DOORS, mount_web
 
-    routers = [
-        routes.health_routes(app),
-        routes.trading_routes(app, settings),
-        run_routes(app),
-        event_routes(app),
-        a2a_routes(app, settings),
-    ]
-    api = build_api(settings, mcp, routers, DOORS | A2A_DOORS | WEB_DOORS)
+    api = build_api(settings, mcp, all_routes(app, settings), DOORS | A2A_DOORS | WEB_DOORS)
     context = copy_context()  # which knows whether this is the demo
     mount_web(api, Served(app, settings, lambda: context.copy().run(open_app).settings))
     return api

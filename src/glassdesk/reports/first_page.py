@@ -1,9 +1,7 @@
 """The page for a reader who reads no other."""
 
 from datetime import date, timedelta
-from itertools import islice
 
-from glassdesk.agents.choice import RULES
 from glassdesk.charts.prices import is_red_up, price_chart
 from glassdesk.charts.series import read_series
 from glassdesk.core.errors import GlassdeskError, MarketDataError
@@ -12,21 +10,14 @@ from glassdesk.core.instruments import Instrument
 from glassdesk.market.view import MarketView
 from glassdesk.reports import document as d
 from glassdesk.reports import verdict
-from glassdesk.reports.turns import clipped, first_turn, points, run_in, spoken
+from glassdesk.reports.highlights import both_sides, key_figures
+from glassdesk.reports.turns import clipped, run_in
 from glassdesk.reports.words import Words, literal
-from glassdesk.research import roster
 from glassdesk.research.result import Analysis
 from glassdesk.research.wording import plans
 
-# The first eight that the run has. The later ones serve where there are no statements.
-_KEY_FIGURES = (
-    *("valuation.price", "valuation.market_cap", "valuation.pe", "financials.revenue_ttm"),
-    *("financials.revenue_growth", "financials.operating_margin", "technicals.return_6m"),
-    *("volatility.historical_volatility", "technicals.high_52w", "technicals.low_52w"),
-    *("technicals.sma_200", "technicals.rsi_14", "volatility.max_drawdown_1y"),
-)
 _CHART_SPAN, _CHART_INCHES = timedelta(days=183), 3.9
-_SUMMARY_ROOM, _ARGUMENT_ROOM = 520, 400
+_SUMMARY_ROOM = 520
 
 
 def first_page(analysis: Analysis, say: Words, view: MarketView) -> list[d.Block]:
@@ -39,7 +30,7 @@ def first_page(analysis: Analysis, say: Words, view: MarketView) -> list[d.Block
         *([d.Figures("", [d.Figure(*term) for term in terms.items()])] if terms else []),
         _chart(analysis, say, view),
         *_key_figures(analysis, say),
-        *_both_sides(analysis, say),
+        *both_sides(analysis, say),
         *_conditions(analysis, say),
     ]
 
@@ -68,49 +59,15 @@ def _chart(analysis: Analysis, say: Words, view: MarketView) -> d.Block:
 
 
 def _key_figures(analysis: Analysis, say: Words) -> list[d.Block]:
-    known = {item["name"]: item for item in analysis["evidence"] if item["value"] is not None}
     figures = [
         d.Figure(
             (label := say.metric(item["name"]))[0].upper() + label[1:],
             format_value(item["value"], item["unit"], say.lang),
             f"{item['period_end'] or ''} [{item['id']}]".strip(),
         )
-        for item in islice((known[name] for name in _KEY_FIGURES if name in known), 8)
+        for item in key_figures(analysis)
     ]
     return [d.Figures(say("document.key_figures"), figures)] if figures else []
-
-
-def _both_sides(analysis: Analysis, say: Words) -> list[d.Block]:
-    """Without a debate, the decision's own first reason and first risk stand in."""
-    sides: dict[str, tuple[d.Tone, d.Line]] = {
-        "bull": ("up", _best_argument(analysis, say, roster.BULL)),
-        "bear": ("down", _best_argument(analysis, say, roster.BEAR)),
-    }
-    if not any(line for _, line in sides.values()):
-        sides = {
-            name: ("none", line)
-            for name in ("reason", "risk")
-            if (line := run_in(verdict.listed(analysis, say, f"{name}s")))
-        }
-    unheard = d.plain(say("document.unheard"))
-    panels = [
-        d.Panel(
-            say(f"document.{name}"), tone, [d.Paragraph(clipped(line or unheard, _ARGUMENT_ROOM))]
-        )
-        for name, (tone, line) in sides.items()
-    ]
-    return [d.Panels(panels)] if panels else []
-
-
-def _best_argument(analysis: Analysis, say: Words, role: str) -> d.Line:
-    """A researcher is briefed to open with a thesis and then its best argument."""
-    if (turn := first_turn(analysis, role)) is None:
-        return []
-    blocks = spoken(turn, say)
-    if analysis["reports"].get(role, {}).get("model") == RULES:  # whose thesis is a formula
-        return next(points([b for b in blocks if isinstance(b, d.Items)] or blocks), [])
-    opening = [d.Paragraph(line) for line in islice(points(blocks), 2)]
-    return run_in(opening or blocks)
 
 
 def _conditions(analysis: Analysis, say: Words) -> list[d.Block]:

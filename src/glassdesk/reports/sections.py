@@ -70,7 +70,7 @@ def checks(analysis: Analysis, say: Words) -> list[d.Block]:
         say.pair(say.role(name), "; ".join(dict.fromkeys(texts))) for name, texts in by_role.items()
     ]
     counts = {"verified": figures["verified"], "unverified": len(figures["unverified"])}
-    notes = list(dict.fromkeys(_notes(analysis, say)))
+    notes = list(dict.fromkeys(notes_on(analysis, say)))
     return [
         say.heading("report.figures"),
         d.Paragraph(d.plain(say("report.figure_counts", **counts))),
@@ -80,7 +80,7 @@ def checks(analysis: Analysis, say: Words) -> list[d.Block]:
     ]
 
 
-def _notes(analysis: Analysis, say: Words) -> Iterator[str]:
+def notes_on(analysis: Analysis, say: Words) -> Iterator[str]:
     reports = analysis["reports"].items()
     errors = {name: report["error"] for name, report in reports if "error" in report}
     message = (analysis["error"] or {}).get("message")

@@ -22,7 +22,7 @@ def sources(analysis: Analysis, say: Words) -> list[d.Block]:
     dated: defaultdict[str, list[Item]] = defaultdict(list)
     for item in analysis["evidence"]:
         if item["value"] is not None and item["known_at"] and item["source"]:
-            names = _sources_of(item, say)
+            names = sources_of(item, say)
             counts.update(names)
             dated[names[0]].append(item)
     rows = [
@@ -41,9 +41,9 @@ def evidence(analysis: Analysis, say: Words) -> list[d.Block]:
         if item["value"] is None:
             missing.setdefault(item["reason"] or "", []).append(f"{item['id']} {name}")
             continue
-        origin = ", ".join(_sources_of(item, say))
+        origin = ", ".join(sources_of(item, say))
         dates = (item["period_end"] or "", _latest([item]))
-        rows.append((item["id"], name, _value(item, say), *dates, origin))
+        rows.append((item["id"], name, shown_value(item, say), *dates, origin))
     blocks: list[d.Block] = [
         say.heading("report.evidence"),
         d.Paragraph(d.plain(say("document.citations")), "small"),
@@ -60,7 +60,7 @@ def evidence(analysis: Analysis, say: Words) -> list[d.Block]:
     return blocks
 
 
-def _sources_of(item: Item, say: Words) -> list[str]:
+def sources_of(item: Item, say: Words) -> list[str]:
     def named(source: str) -> str:
         filing = _FILING.fullmatch(source)
         return say("document.filing", **filing.groupdict()) if filing else say.reason(source)
@@ -72,7 +72,7 @@ def _latest(items: Sequence[Item], field: str = "known_at") -> str:
     return max((str(item[field] or "")[:10] for item in items), default="")
 
 
-def _value(item: Item, say: Words) -> str:
+def shown_value(item: Item, say: Words) -> str:
     if isinstance(item["value"], dict | list):
         return _flat(item["value"])
     shown = format_value(item["value"], item["unit"], say.lang)

@@ -90,3 +90,11 @@ def test_the_quote_is_the_latest_trade(alpaca, vendors):
     assert quote.payload["price"] == 201.7
     assert datetime.fromisoformat(quote.payload["time"]) == US.at(DAY, time(15, 59, 59, 246196))
     assert not any(alpaca.offers(asking(Need.QUOTE, s)) for s in ("0700.HK", "^VIX", "BTC-USD"))
+
+
+def test_the_keys_go_to_no_other_computer_in_plain_text(alpaca, vendors, monkeypatch):
+    vendors.answer(ALPACA_BARS, alpaca_bars(half_hours(time(9), 1)))
+    monkeypatch.setattr("glassdesk.core.addresses.LOOPBACK", ())  # as if it were another computer
+    with pytest.raises(MarketDataError, match="ALPACA_DATA_BASE_URL must be a URL like https"):
+        alpaca.fetch(asking(Need.PRICES))
+    assert vendors.calls_to(ALPACA_BARS) == []

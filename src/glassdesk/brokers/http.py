@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from glassdesk import __version__
+from glassdesk.core.addresses import exposes_keys, is_this_computer
 from glassdesk.core.brokerage import BrokerError, LoginExpired, NotConfigured, NotSent, Throttled
 from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 # Given the method and the whole URL, and asked anew for each attempt, as a signature must be.
 Headers = Callable[[str, str], Mapping[str, str]]
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _REFUSALS = (400, 403, 404, 422)  # not 408 or 409, which leave open what became of the request
 
 
@@ -74,19 +74,9 @@ def segment(text: object) -> str:
 
 def base_url(setting: Callable[..., str | None], name: str, default: str) -> str:
     url = (setting(name) or default).rstrip("/")
-    try:
-        parts = urlsplit(url)
-        private = parts.scheme == "https" or (
-            parts.scheme == "http" and parts.hostname in _LOOPBACK
-        )
-        if private and parts.hostname and parts.port != 0:
-            return url
-    except ValueError:
-        pass
-    raise NotConfigured(
-        f"{name} must be a URL like https://host:port. Plain http would expose the keys, so it is "
-        "allowed only to this computer."
-    )
+    if problem := exposes_keys(url, name):
+        raise NotConfigured(problem)
+    return url
 
 
 def venue_url(
@@ -163,7 +153,7 @@ class Client:
                     verify=_certificates(),
                     timeout=httpx.Timeout(LIMITS.read_timeout, connect=LIMITS.connect_timeout),
                     follow_redirects=False,
-                    trust_env=urlsplit(url).hostname not in _LOOPBACK,
+                    trust_env=not is_this_computer(url),
                 ) as client,
                 client.stream(method, url, headers=headers, **body) as response,
             ):

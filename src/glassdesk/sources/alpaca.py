@@ -5,12 +5,14 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
 
+from glassdesk.core.addresses import exposes_keys
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import US
 from glassdesk.core.records import DAILY, QUOTE, Bar, Batch, Dividend, Snapshot, Split
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.sources import us_bars
+from glassdesk.sources.failures import NeedsSetting
 from glassdesk.sources.http import Limits
 from glassdesk.sources.keyed import KeyedVendor
 from glassdesk.sources.network import Network
@@ -19,6 +21,7 @@ from glassdesk.sources.shapes import expecting, positive
 LIMITS = Limits(interval=0.3)
 MAX_PAGES = 100
 FIRST_DAY = date(2016, 1, 1)
+_URL_SETTING = "ALPACA_DATA_BASE_URL"
 _TIMEFRAMES = {DAILY: "1Day", "1m": "1Min", "5m": "5Min", "15m": "15Min", "30m": "30Min"}
 _DAYS_BEFORE_MONTH = {"1m": 7, "5m": 30, "15m": 60, "30m": 60, "1h": 120}
 
@@ -40,7 +43,7 @@ class Alpaca:
     ) -> None:
         self._url = (base_url or "https://data.alpaca.markets").removesuffix("/v2")
         keys = {"ALPACA_API_KEY": key, "ALPACA_API_SECRET": secret}
-        self._vendor = KeyedVendor(self.name, "ALPACA_DATA_BASE_URL", network, limits, keys)
+        self._vendor = KeyedVendor(self.name, _URL_SETTING, network, limits, keys)
         self._feed: Query = {"feed": feed.lower()} if feed else {}
 
     def offers(self, request: Request) -> bool:
@@ -140,6 +143,8 @@ class Alpaca:
 
     def _get(self, path: str, query: Query, what: str) -> Any:
         key, secret = self._vendor.keys()
+        if problem := exposes_keys(self._url, _URL_SETTING):  # the same keys can trade
+            raise NeedsSetting(problem)
         headers = {"APCA-API-KEY-ID": key, "APCA-API-SECRET-KEY": secret}
         return self._vendor.read(self._vendor.get(self._url + path, query, headers), what)
 

@@ -146,7 +146,7 @@ def test_alpacas_essential_endpoints_and_an_empty_store_are_enough(home, monkeyp
 
 
 def test_alpacas_keys_do_not_go_to_a_data_host_in_plain_text(at, monkeypatch):
-    monkeypatch.setattr("glassdesk.brokers.http._LOOPBACK", ())  # as if it were another computer
+    monkeypatch.setattr("glassdesk.core.addresses.LOOPBACK", ())  # as if it were another computer
     with at("alpaca"):
         price = LivePrices(App().live_desk().account).latest("AAPL")
         assert (price.value, "ALPACA_DATA_BASE_URL" in price.problem) == (None, True)

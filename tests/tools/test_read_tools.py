@@ -103,3 +103,9 @@ def test_search(store, query, titles):
     answer = call(view, "get_information", query=query)
     assert [article["title"] for article in answer.get("articles", [])] == titles
     assert titles or answer["code"] == "market_data_error"
+
+
+def test_an_empty_search_names_no_tool_that_a_contestant_lacks(store):
+    message = call(view_of(store), "get_information", query="merger")["message"]
+    assert "Try other words" in message
+    assert "get_" not in message

@@ -39,7 +39,7 @@ def search_headlines(view: MarketView, query: str, days: int) -> list[KnownArtic
     if not scores:
         raise MarketDataError(
             f"No stored headline from the {days} days up to {view.now().date()} has those words. "
-            "Try others, or get_stock_news for a company."
+            "Try other words, a company's symbol, or more days."
         )
     enough, now = max(scores.values()) / 2, view.now()
     close = [article for article, score in scores.items() if score > enough]

@@ -5,6 +5,7 @@ import pytest
 from glassdesk.core.records import Basis, Dividend, Split
 from glassdesk.trading import audit
 from glassdesk.trading.policy import Policy
+from tests.support.cli import data_of
 from tests.support.trading import (
     FRIDAY,
     MONDAY,
@@ -163,6 +164,40 @@ def test_a_reset_empties_the_account_and_keeps_the_counts():
     assert floor.data("reset_paper_wallet")["equity"] == 0
     assert floor.deposit(500)["positions"] == []
     assert floor.refusal("buy", 0.1)["rule"] == "daily_orders"
+
+
+def fallen(*closes):
+    """All in ACME since Monday, at 100."""
+    floor = all_in()
+    floor.prices("ACME", 100, *closes)
+    floor.deposit(1000)
+    floor.trade("buy", 10)
+    return floor.at(WEDNESDAY)
+
+
+@pytest.mark.parametrize(("closes", "rule"), [((100, 94), "daily_loss"), ((89, 89), "drawdown")])
+def test_only_the_operator_resets_past_a_loss_limit(closes, rule):
+    floor = fallen(*closes)
+    floor.trade("sell", 10)
+    refused = floor.call("reset_paper_wallet")["error"]
+    assert (refused["code"], refused["data"]["rule"]) == ("risk_blocked", rule)
+    assert audit.newest(floor.app.store, 1)[0]["event"] == "refusal"
+    assert floor.refusal("buy", 1)["rule"] == rule
+    assert data_of("account", "reset", "--yes")["equity"] == 0
+    floor.deposit(1000)
+    assert floor.trade("buy", 1)["status"] == "filled"
+
+
+def test_a_loss_that_nobody_has_looked_at_stops_a_reset_until_it_lifts():
+    floor = fallen(100, 94, 94)
+    assert floor.call("reset_paper_wallet")["error"]["data"]["rule"] == "daily_loss"
+    assert floor.at(THURSDAY).data("reset_paper_wallet")["equity"] == 0
+
+
+def test_a_reset_at_an_earlier_clock_tells_of_no_later_loss():
+    floor = fallen(89, 89)
+    floor.trade("sell", 1)
+    assert floor.at(MONDAY).data("reset_paper_wallet")["equity"] == 0
 
 
 def test_an_earlier_clock_sees_no_later_price(floor):

@@ -12,8 +12,16 @@ from glassdesk.core.text import one_line
 OPERATOR = "operator (cli)"
 
 account = typer.Typer(invoke_without_command=True)
-approvals = typer.Typer(no_args_is_help=True, help="Orders that wait for a person.")
-audit = typer.Typer(no_args_is_help=True, help="The log of every request, refusal and fill.")
+approvals = typer.Typer(
+    no_args_is_help=True,
+    help="Orders that wait for a person.",
+    epilog="Example: glassdesk approvals list",
+)
+audit = typer.Typer(
+    no_args_is_help=True,
+    help="The log of every request, refusal and fill.",
+    epilog="Example: glassdesk audit verify",
+)
 
 RequestId = Annotated[str, typer.Argument(metavar="REQUEST_ID")]
 Token = Annotated[
@@ -28,7 +36,14 @@ Limit = Annotated[int, typer.Option(min=1, max=100_000, help="How many.")]
 
 @account.callback()
 def show_account(context: typer.Context, broker: Broker = None, as_json: AsJson = False) -> None:
-    """The account's cash, positions, profit and limits."""
+    """The account's cash, positions, profit and limits.
+
+    \b
+    Examples:
+      glassdesk account
+      glassdesk account deposit 100000
+      glassdesk account --broker alpaca
+    """
     if context.invoked_subcommand is None:
         answer(as_json, lambda: open_app().portfolio(broker), display.portfolio)
 
@@ -37,7 +52,10 @@ def show_account(context: typer.Context, broker: Broker = None, as_json: AsJson 
 def deposit(
     amount: str, currency: Annotated[str, typer.Argument()] = "USD", as_json: AsJson = False
 ) -> None:
-    """Add play money to the paper account."""
+    """Add play money to the paper account.
+
+    Example: glassdesk account deposit 100000 USD
+    """
 
     def work() -> object:
         return open_app().desk().account.deposit(currency, amount, OPERATOR)
@@ -49,19 +67,25 @@ def deposit(
 def reset(
     yes: Annotated[bool, typer.Option("--yes", help="Confirm it.")] = False, as_json: AsJson = False
 ) -> None:
-    """Empty the paper account."""
+    """Empty the paper account.
+
+    Example: glassdesk account reset --yes
+    """
 
     def work() -> object:
         if not yes:
             raise UsageError("This removes all paper cash and positions. Add --yes to confirm.")
-        return open_app().desk().account.reset(OPERATOR)
+        return open_app().desk().account.reset(OPERATOR, as_operator=True)
 
     answer(as_json, work, display.portfolio)
 
 
 @account.command("accept-drawdown")
 def accept_drawdown(broker: Broker = None, as_json: AsJson = False) -> None:
-    """Measure drawdown from today's value, so that buying can go on."""
+    """Measure drawdown from today's value, so that buying can go on.
+
+    Example: glassdesk account accept-drawdown
+    """
 
     def work() -> object:
         if broker:
@@ -73,25 +97,37 @@ def accept_drawdown(broker: Broker = None, as_json: AsJson = False) -> None:
 
 @account.command()
 def orders(limit: Limit = 20, as_json: AsJson = False) -> None:
-    """Recent orders and refusals, newest first."""
+    """Recent orders and refusals, newest first.
+
+    Example: glassdesk account orders --limit 50
+    """
     answer(as_json, lambda: {"orders": open_app().desk().orders(limit)}, display.orders)
 
 
 @approvals.command("list")
 def list_approvals(as_json: AsJson = False) -> None:
-    """What waits, and for how long."""
+    """What waits, and for how long.
+
+    Example: glassdesk approvals list
+    """
     answer(as_json, lambda: {"pending": open_app().desk().pending()}, display.pending)
 
 
 @approvals.command()
 def approve(request_id: RequestId, token: Token = None, as_json: AsJson = False) -> None:
-    """Run the guard again on fresh prices, and trade if the order still passes."""
+    """Run the guard again on fresh prices, and trade if the order still passes.
+
+    Example: glassdesk approvals approve 3f2a9c1d5e7b8a60
+    """
     answer(as_json, lambda: open_app().desk().approve(request_id, token, OPERATOR), display.order)
 
 
 @approvals.command()
 def reject(request_id: RequestId, token: Token = None, as_json: AsJson = False) -> None:
-    """Turn an order down."""
+    """Turn an order down.
+
+    Example: glassdesk approvals reject 3f2a9c1d5e7b8a60
+    """
     answer(as_json, lambda: open_app().desk().reject(request_id, token, OPERATOR), display.order)
 
 
@@ -99,7 +135,10 @@ def halt(
     reason: Annotated[str, typer.Option(help="Shown with each refusal.")] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Stop all trading at once, in every process that shares this home."""
+    """Stop all trading at once, in every process that shares this home.
+
+    Example: glassdesk halt --reason "Checking a fill"
+    """
 
     def work() -> object:
         from glassdesk.trading import switches
@@ -113,7 +152,10 @@ def halt(
 
 
 def unhalt(as_json: AsJson = False) -> None:
-    """Let trading go on after `halt`."""
+    """Let trading go on after `halt`.
+
+    Example: glassdesk unhalt
+    """
 
     def work() -> object:
         from glassdesk.trading import switches
@@ -132,7 +174,10 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check that no entry was changed or removed."""
+    """Check that no entry was changed or removed.
+
+    Example: glassdesk audit verify
+    """
 
     def work() -> object:
         from glassdesk.trading.audit import verify
@@ -148,7 +193,10 @@ def verify(
 
 @audit.command("show")
 def show_audit(limit: Limit = 20, as_json: AsJson = False) -> None:
-    """The newest entries."""
+    """The newest entries.
+
+    Example: glassdesk audit show --limit 50
+    """
 
     def work() -> object:
         from glassdesk.trading.audit import newest

@@ -245,9 +245,10 @@ def deposit_paper_funds(
 @tool("trading", "trade")
 def reset_paper_wallet(context: ToolContext) -> Portfolio:
     """Remove all cash and positions from the paper account, and cancel its waiting orders. This
-    cannot be undone."""
+    cannot be undone. It is refused while the daily loss or drawdown limit is reached."""
     return cast(Portfolio, context.desk().account.reset(context.caller))
 
 
 def _place(context: ToolContext, **given: Any) -> Placed:
+    """`given` is the tool's own arguments, unread: `OrderRequest.read` checks them."""
     return cast(Placed, context.desk().place(given, context.caller))

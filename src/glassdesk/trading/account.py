@@ -10,13 +10,14 @@ from glassdesk.market.view import MarketView
 from glassdesk.store.database import Store
 from glassdesk.trading import audit
 from glassdesk.trading.book import Book, Entry
-from glassdesk.trading.guard import Refusal
+from glassdesk.trading.guard import Refusal, refusal
 from glassdesk.trading.marking import Changes, Mark, catch_up, value
 from glassdesk.trading.money import LARGEST, ONE, ZERO, read_positive, shown
 from glassdesk.trading.orders import Status
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.prices import STABLECOINS, NotRead, PriceCache, Prices
 from glassdesk.trading.records import PAPER, Records
+from glassdesk.trading.risk_rules import daily_loss_breach, drawdown_breach
 from glassdesk.trading.statement import statement
 
 CURRENCIES = (*"USD CNY HKD EUR GBP JPY CHF CAD AUD SGD".split(), *STABLECOINS)
@@ -154,12 +155,17 @@ class Account:
 
         return self.recorded(work)
 
-    def reset(self, by: str) -> dict[str, Any]:
-        """Empties the account. The audit log, the halt and the order counts stay."""
+    def reset(self, by: str, *, as_operator: bool = False) -> dict[str, Any]:
+        """Empties the account. The audit log, the halt and the order counts stay.
+
+        That forgets the losses, so only the operator may do it while a loss limit is tripped.
+        """
 
         def work(records: Records, prices: Prices) -> dict[str, Any]:
             records.log("request", by=by, reset=True)
             self.require_paper()
+            if not as_operator:
+                self._require_no_loss_halt(records, prices)
             for order in records.pending():
                 records.save_order(order.moved_to(Status.CANCELLED))
                 records.log("cancellation", by=by, order_id=order.order_id)
@@ -189,6 +195,16 @@ class Account:
         if book.positions or book.realised or book.rates:
             book.knows_prices_of = max(self.now(), book.knows_prices_of or self.now())
         records.save_book(book, changes)
+
+    def _require_no_loss_halt(self, records: Records, prices: Prices) -> None:
+        limits, book = self.policy.limits, records.book()
+        # Only the operator can set the clock back, and a refusal then would tell of later prices.
+        if limits is None or not book.units or self.is_behind(book):
+            return
+        valued = value(self.current_book(records, prices)[0], prices)
+        if breach := drawdown_breach(limits, valued) or daily_loss_breach(limits, valued):
+            advice = "Only the operator can reset it now: `glassdesk account reset --yes`."
+            raise refusal(breach, f"Nothing was reset. {breach.message} {advice}")
 
     def _statement(self, book: Book, prices: Prices) -> dict[str, Any]:
         heading = {"mode": "paper", "venue": PAPER, "as_of": self.now().isoformat("T", "seconds")}

@@ -23,6 +23,10 @@ def unpriced_position(s: Situation, limits: Limits, account: Valuation) -> Breac
 
 
 def drawdown(s: Situation, limits: Limits, account: Valuation) -> Breach | None:
+    return drawdown_breach(limits, account)
+
+
+def drawdown_breach(limits: Limits, account: Valuation) -> Breach | None:
     if _measured(account.drawdown) < limits.drawdown:
         return None
     message = (
@@ -33,6 +37,10 @@ def drawdown(s: Situation, limits: Limits, account: Valuation) -> Breach | None:
 
 
 def daily_loss(s: Situation, limits: Limits, account: Valuation) -> Breach | None:
+    return daily_loss_breach(limits, account)
+
+
+def daily_loss_breach(limits: Limits, account: Valuation) -> Breach | None:
     loss = -account.daily_return
     if _measured(loss) < limits.daily_loss:
         return None

@@ -246,3 +246,19 @@ def test_forward_mode_plays_each_open_as_it_arrives(store, model):
         ("the next bar", "2025-10-20"),
     ]
     assert (result["status"], row_of(result)["final_value"]) == ("completed", 10_000 + 10 * 11)
+
+
+@pytest.mark.parametrize("report", ["taken/report.html", "."])
+def test_a_report_that_cannot_be_written_is_refused_before_the_contest(model, report):
+    Path("taken").write_text("a file", "utf-8")
+    refused = error_of("arena", "run", write_config(), "--html", report)
+    assert "Choose another file with --html" in refused["message"]
+    assert not model.requests
+
+
+def test_a_contest_that_stops_leaves_no_empty_report_and_spoils_no_earlier_one(model, monkeypatch):
+    Path("earlier.html").write_text("kept", "utf-8")
+    monkeypatch.setenv("GLASSDESK_HOME", str(Path("without-prices").absolute()))
+    for report in ("earlier.html", "new.html"):
+        error_of("arena", "run", write_config(), "--html", report)
+    assert (Path("earlier.html").read_text("utf-8"), Path("new.html").exists()) == ("kept", False)

@@ -10,7 +10,11 @@ from glassdesk.cli.arena_probe import probe
 from glassdesk.cli.arena_score import score
 from glassdesk.cli.output import AsJson, answer, open_app
 
-commands = typer.Typer(no_args_is_help=True, help="Contests in which models trade one market.")
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="Contests in which models trade one market.",
+    epilog="Example: glassdesk arena run contest.json",
+)
 
 
 @commands.command()
@@ -35,18 +39,20 @@ def run(
 
     def work() -> object:
         from glassdesk.arena.config import load_config
-        from glassdesk.cli.contests import export_contest, play_contest
+        from glassdesk.cli.contests import check_writable, play_contest, write_report
         from glassdesk.wiring.research import check_max_cost
 
         check_max_cost(max_cost)
         loaded = load_config(config)
         if max_cost is not None:
             loaded = loaded.model_copy(update={"max_cost": max_cost})
+        if html:
+            check_writable(html)
         arena = open_app().arena
         start = partial(arena.run, loaded, config, forward=forward, fresh=fresh)
         result = play_contest(arena, lambda watcher: start(watcher=watcher), as_json=as_json)
         if html:
-            result["report"] = export_contest(arena, result["run_id"], "html", html)["file"]
+            result["report"] = write_report(arena, result["run_id"], html)
         return result
 
     answer(as_json, work, show_contest)
@@ -57,7 +63,10 @@ def replay(
     contest: Annotated[str, typer.Argument(metavar="FILE", help="An exported contest, or an id.")],
     as_json: AsJson = False,
 ) -> None:
-    """Send a contest's recorded orders through the desk again, with no model and no network."""
+    """Send a contest's recorded orders through the desk again, with no model and no network.
+
+    Example: glassdesk arena replay contest-export.json
+    """
 
     def work() -> object:
         from glassdesk.cli.contests import replay_contest

@@ -1,5 +1,6 @@
-"""Plays, replays and exports contests, for `arena`, `runs` and `demo`."""
+"""Plays, replays and shows contests, for `arena`, `runs` and `demo`."""
 
+import os
 from collections.abc import Callable, Coroutine, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from glassdesk.arena.service import Arena, Watcher
 from glassdesk.cli.arena_display import show_leaderboard
 from glassdesk.cli.output import console, is_file_name
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.text import one_line
 from glassdesk.reports.export import write_file
 
@@ -105,24 +106,30 @@ def replay_contest(typed: str, open_arena: Callable[[], Arena]) -> Result:
     """From an exported file or a run's id. A mismatch is a failure."""
     import asyncio
 
-    from glassdesk.arena.archive import archive_of, read_archive, replay
+    from glassdesk.arena.archive import archive_of, read_archive
+    from glassdesk.arena.replay import replay
 
     from_file = is_file_name(typed)
     archive = read_archive(Path(typed)) if from_file else archive_of(open_arena(), typed)
-    result = asyncio.run(replay(archive))
-    if differences := result["replay"]["differences"]:
-        raise GlassdeskError(
-            f"The replay does not match the record. It differs in: {'; '.join(differences[:5])}.",
-            result,
-            code="replay_mismatch",
-        )
-    return result
+    return asyncio.run(replay(archive))
 
 
-def export_contest(arena: Arena, run_id: str, format_name: str | None, out: Path | None) -> Result:
-    from glassdesk.reports.contest_export import contest_document, contest_format
+def check_writable(report: Path) -> None:
+    """Checked first, since a contest may take hours. A file that exists is left as it is."""
+    try:
+        is_new = not os.path.lexists(report)
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.open("ab").close()
+        if is_new:
+            report.unlink()
+    except OSError as error:
+        raise InvalidRequest(
+            f"Cannot write {report}: {error.strerror}. Choose another file with --html."
+        ) from error
 
-    chosen, result = contest_format(format_name, out), arena.read(run_id)
-    path = out or Path("outputs", "reports", f"contest-{result['run_id']}.{chosen}")
-    write_file(contest_document(arena, result["run_id"], chosen), path)
-    return result | {"file": path.absolute()}
+
+def write_report(arena: Arena, run_id: str, report: Path) -> Path:
+    from glassdesk.reports.contest_export import contest_document
+
+    write_file(contest_document(arena, run_id, "html"), report)
+    return report.absolute()

@@ -5,8 +5,6 @@ across processes, and a crash leaves either the whole order or none of it. `live
 broker in place of the simulated fill.
 """
 
-import hashlib
-import hmac
 import re
 import secrets
 from collections.abc import Callable, Mapping
@@ -15,14 +13,10 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import select
-
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
 from glassdesk.core.symbols import currency_of
-from glassdesk.store.database import insert_new
-from glassdesk.store.schema import properties
 from glassdesk.trading import audit, switches
 from glassdesk.trading.account import Account, ClockBehind
 from glassdesk.trading.book import Book
@@ -35,6 +29,7 @@ from glassdesk.trading.checking import (
     situation_of,
     usable_price,
 )
+from glassdesk.trading.confirm_tokens import check_token, confirm_token
 from glassdesk.trading.guard import Refusal
 from glassdesk.trading.marking import value
 from glassdesk.trading.money import STEP, floored, read_positive
@@ -52,7 +47,6 @@ from glassdesk.trading.records import PAPER, Records
 from glassdesk.trading.situation import Situation
 
 Answer = dict[str, Any]
-_TOKEN_SECRET = "approval_secret"
 _REPEATABLE = (Status.FILLED, Status.PARTIALLY_FILLED, Status.PENDING_APPROVAL, Status.UNKNOWN)
 
 
@@ -73,14 +67,23 @@ class OrderDesk:
             venue = self._venue(given.get("exchange"))
             if earlier := self._placed_before(records, request, venue):
                 return self._repeat(records, earlier)
-            times = (utc_now(), self.account.now())
-            order = Order(secrets.token_hex(8), request, caller, self._policy.mode, venue, *times)
-            passed = self._guarded(records, prices, order, records.add_order, bool(hold_until))
+            order = Order(
+                order_id=secrets.token_hex(8),
+                request=request,
+                caller=caller,
+                mode=self._policy.mode,
+                venue=venue,
+                created_at=utc_now(),
+                market_time=self.account.now(),
+            )
+            passed = self._guard(
+                records, prices, order, keep=records.add_order, for_later=bool(hold_until)
+            )
             records.counters.count_order(self.account.now().date())
             if hold_until or self._policy.approve_each:
-                order = self._held(records, order, passed, hold_until)
+                order = self._hold_for_approval(records, order, passed, hold_until)
             else:
-                order = self._filled(records, prices, order, passed)
+                order = self._execute(records, prices, order, passed)
             records.add_order(order)
             return self._answer(records, order)
 
@@ -91,7 +94,7 @@ class OrderDesk:
 
         def work(records: Records, prices: Prices) -> Answer:
             records.log("approval", by=by, order_id=_order_id(request_id))
-            order = self._waiting(records, request_id, token)
+            order = self._waiting_order(records, request_id, token)
             if order.mode != (mode := self._mode_of(order)):
                 raise GlassdeskError(
                     f"The desk is now in {mode} mode, and this order was proposed in another. "
@@ -99,10 +102,10 @@ class OrderDesk:
                     {"mode": order.mode, "venue": order.venue},
                     code="mode_mismatch",
                 )
-            passed = self._guarded(records, prices, order, records.save_order)
+            passed = self._guard(records, prices, order, keep=records.save_order)
             if not counted_today(self.account, order):
                 records.counters.count_order(self.account.now().date())
-            order = self._filled(records, prices, order, passed)
+            order = self._execute(records, prices, order, passed)
             records.save_order(order)
             return order.described()
 
@@ -118,7 +121,7 @@ class OrderDesk:
     def reject(self, request_id: str, token: str | None, by: str) -> Answer:
         def work(records: Records, prices: Prices) -> Answer:
             records.log("rejection", by=by, order_id=_order_id(request_id))
-            order = self._waiting(records, request_id, token).moved_to(Status.REJECTED)
+            order = self._waiting_order(records, request_id, token).moved_to(Status.REJECTED)
             records.save_order(order)
             return order.described()
 
@@ -133,7 +136,7 @@ class OrderDesk:
 
         def work(records: Records, prices: Prices) -> Answer:
             answer: Answer = {"symbol": terms[0], "side": terms[1], "mode": self._policy.mode}
-            answer |= self._where(venue := self._venue())
+            answer |= self._venue_fields(venue := self._venue())
             try:
                 self._admit(records, prices, terms[0], venue)
                 self._check_open(prices, terms[0], venue)
@@ -190,46 +193,16 @@ class OrderDesk:
         self.account.require_paper()
         return self.account
 
-    def _venue(self, named: object = None) -> str:
-        if named is not None:
-            read_brokerage(named)
-        return PAPER
-
-    def _where(self, venue: str) -> Answer:
-        return {"venue": venue}
-
-    def _mode_of(self, order: Order) -> str:
-        """The mode that the order would trade in now."""
-        return self._policy.mode
-
-    def _admit(self, records: Records, prices: Prices, symbol: str, venue: str) -> None:
-        check_switches(self.account, records, symbol, venue)
-        self.account.require_paper()  # live mode never falls back to a simulated fill
-
-    def _check_open(self, prices: Prices, symbol: str, venue: str) -> None:
-        """The paper account also fills at the last close."""
-
-    def _check(
-        self,
-        records: Records,
-        prices: Prices,
-        request: OrderRequest,
-        venue: str,
-        approving: Order | None = None,
-    ) -> Passed:
-        return check_order(self.account, records, prices, request, approving)
-
-    def _shares_for(self, prices: Prices, venue: str, shares: Decimal) -> Decimal:
-        return max(floored(shares), STEP)
-
-    def _guarded(
+    def _guard(
         self,
         records: Records,
         prices: Prices,
         order: Order,
+        *,
         keep: Callable[[Order], None],
         for_later: bool = False,
     ) -> Passed:
+        """A refusal is raised once `keep` has stored the refused order."""
         approving = order if order.status is Status.PENDING_APPROVAL else None
         try:
             self._admit(records, prices, order.request.symbol, order.venue)
@@ -240,7 +213,7 @@ class OrderDesk:
             error.data |= {
                 "order_id": order.order_id,
                 "mode": order.mode,
-                **self._where(order.venue),
+                **self._venue_fields(order.venue),
             }
             if approving and error.code == "market_closed":  # it can be approved after the open
                 raise
@@ -248,23 +221,7 @@ class OrderDesk:
             keep(order.moved_to(Status.REFUSED, details=details, market_time=self.account.now()))
             raise
 
-    def _filled(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
-        s, request, fill = passed.situation, order.request, passed.situation.fill
-        entry = s.book.trade(
-            request.symbol, s.currency, request.side, request.amount, fill, s.price_day
-        )
-        if position := s.book.positions.get(request.symbol):
-            position.settled |= {split for split in passed.splits if split[0] > s.price_day}
-        passed.changes.entries.append(entry._replace(order_id=order.order_id))
-        self.account.save(records, s.book, passed.changes)
-        traded = {"filled_amount": request.amount, "fill_price": fill.price, "fees": fill.fees}
-        records.log(
-            "fill", order_id=order.order_id, symbol=request.symbol, side=request.side, **traded
-        )
-        now = self.account.now()
-        return order.moved_to(Status.FILLED, details=passed.details, market_time=now, **traded)
-
-    def _held(
+    def _hold_for_approval(
         self, records: Records, order: Order, passed: Passed, until: datetime | None
     ) -> Order:
         for lapsed in filter(has_expired, records.pending()):
@@ -275,19 +232,16 @@ class OrderDesk:
             Status.PENDING_APPROVAL, expires_at=expires_at, details=passed.details
         )
 
-    def _waiting(self, records: Records, request_id: str, token: str | None) -> Order:
+    def _waiting_order(self, records: Records, request_id: str, token: str | None) -> Order:
         order = records.order(request_id) if _order_id(request_id) else None
         if order is None or order.expires_at is None:
             raise NotFound("No order waits under that id. See `glassdesk approvals list`.")
-        expected = _token(records, order).encode()
-        if token is not None and not hmac.compare_digest(
-            token.encode("utf-8", "replace"), expected
-        ):
-            raise GlassdeskError("That is not this order's confirm_token.", code="invalid_token")
+        if token is not None:
+            check_token(records, order, token)
         if order.status is Status.PENDING_APPROVAL and has_expired(order):
             order = self._expire(records, order)
         if order.status is not Status.PENDING_APPROVAL:
-            raise _over(order)
+            raise _closed_error(order)
         return order
 
     def _expire(self, records: Records, order: Order) -> Order:
@@ -317,14 +271,66 @@ class OrderDesk:
         if order.status is Status.SENDING:
             order = order.moved_to(Status.UNKNOWN)
         if order.status not in _REPEATABLE:
-            raise _over(order)
+            raise _closed_error(order)
         records.log("repeat", order_id=order.order_id)
         return self._answer(records, order) | {"duplicate": True}
 
     def _answer(self, records: Records, order: Order) -> Answer:
         if order.status is Status.PENDING_APPROVAL:
-            return order.described() | {"confirm_token": _token(records, order)}
+            return order.described() | {"confirm_token": confirm_token(records, order)}
         return order.described()
+
+    # The steps that depend on the venue. These are the paper account's, and LiveDesk has its own.
+
+    def _venue(self, named: object = None) -> str:
+        if named is not None:
+            read_brokerage(named)
+        return PAPER
+
+    def _venue_fields(self, venue: str) -> Answer:
+        return {"venue": venue}
+
+    def _mode_of(self, order: Order) -> str:
+        """The mode that the order would trade in now."""
+        return self._policy.mode
+
+    def _admit(self, records: Records, prices: Prices, symbol: str, venue: str) -> None:
+        check_switches(self.account, records, symbol, venue)
+        self.account.require_paper()  # live mode never falls back to a simulated fill
+
+    def _check_open(self, prices: Prices, symbol: str, venue: str) -> None:
+        """The paper account also fills at the last close."""
+
+    def _check(
+        self,
+        records: Records,
+        prices: Prices,
+        request: OrderRequest,
+        venue: str,
+        approving: Order | None = None,
+    ) -> Passed:
+        return check_order(self.account, records, prices, request, approving)
+
+    def _shares_for(self, prices: Prices, venue: str, shares: Decimal) -> Decimal:
+        return max(floored(shares), STEP)
+
+    def _execute(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
+        """Books the simulated fill that the guard has just measured."""
+        situation, request = passed.situation, order.request
+        book, fill, day = situation.book, situation.fill, situation.price_day
+        entry = book.trade(
+            request.symbol, situation.currency, request.side, request.amount, fill, day
+        )
+        if position := book.positions.get(request.symbol):
+            position.settled |= {split for split in passed.splits if split[0] > day}
+        passed.changes.entries.append(entry._replace(order_id=order.order_id))
+        self.account.save(records, book, passed.changes)
+        traded = {"filled_amount": request.amount, "fill_price": fill.price, "fees": fill.fees}
+        records.log(
+            "fill", order_id=order.order_id, symbol=request.symbol, side=request.side, **traded
+        )
+        now = self.account.now()
+        return order.moved_to(Status.FILLED, details=passed.details, market_time=now, **traded)
 
 
 def _as_it_stands(order: Order) -> Order:
@@ -332,7 +338,7 @@ def _as_it_stands(order: Order) -> Order:
     return order.moved_to(Status.EXPIRED) if lapsed else order
 
 
-def _over(order: Order) -> GlassdeskError:
+def _closed_error(order: Order) -> GlassdeskError:
     is_out = order.status in (Status.SENDING, Status.UNKNOWN)
     advice = "It may have traded: do not send it again." if is_out else "Place a new order."
     return GlassdeskError(
@@ -345,15 +351,6 @@ def _over(order: Order) -> GlassdeskError:
         },
         code="approval_expired" if order.status is Status.EXPIRED else "order_closed",
     )
-
-
-def _token(records: Records, order: Order) -> str:
-    """Derived and never stored, so that no listing or log can show it."""
-    fresh = {"name": _TOKEN_SECRET, "value": secrets.token_hex(32)}
-    insert_new(records.connection, properties, [fresh])
-    query = select(properties.c.value).where(properties.c.name == _TOKEN_SECRET)
-    secret = records.connection.execute(query).scalar_one()
-    return hmac.new(secret.encode(), order.order_id.encode(), hashlib.sha256).hexdigest()[:32]
 
 
 def _order_id(given: str) -> str | None:

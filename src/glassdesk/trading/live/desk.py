@@ -42,10 +42,12 @@ class LiveDesk(OrderDesk):
     def place(
         self, given: Mapping[str, Any], caller: str, *, hold_until: datetime | None = None
     ) -> Answer:
-        return self._sent(lambda call: OrderDesk.place(call, given, caller, hold_until=hold_until))
+        return self._decide_then_send(
+            lambda call: OrderDesk.place(call, given, caller, hold_until=hold_until)
+        )
 
     def approve(self, request_id: str, token: str | None, by: str) -> Answer:
-        return self._sent(lambda call: OrderDesk.approve(call, request_id, token, by))
+        return self._decide_then_send(lambda call: OrderDesk.approve(call, request_id, token, by))
 
     def orders(self, limit: int = 20, symbol: str | None = None) -> list[Answer]:
         self.reconcile()
@@ -61,7 +63,7 @@ class LiveDesk(OrderDesk):
         unsettled = [o for o in self.reconcile() if o["status"] in (Status.UNKNOWN, Status.SENDING)]
         reading = self._reading(venue)
         statement = self.account.inspect(lambda _, prices: live_statement(reading, prices))
-        answer = {"mode": "live", **self._where(venue), **statement}
+        answer = {"mode": "live", **self._venue_fields(venue), **statement}
         answer["warnings"] += [
             f"Order {o['order_id']} in {o['symbol']} at {o['venue']} may have traded."
             for o in unsettled
@@ -94,7 +96,7 @@ class LiveDesk(OrderDesk):
     def situation(self, records: Records, prices: Prices, request: OrderRequest) -> Situation:
         return live_situation(self.account, records, _live(prices), self._venues.default(), request)
 
-    def _sent(self, decide: Callable[["LiveDesk"], Answer]) -> Answer:
+    def _decide_then_send(self, decide: Callable[["LiveDesk"], Answer]) -> Answer:
         self.reconcile()
         call = _Call(cast(LiveAccount, self.account), self._pace)
         try:
@@ -115,7 +117,7 @@ class LiveDesk(OrderDesk):
         order = flight.order
         if failed := order.details.get("error"):
             about = {"order_id": order.order_id, "status": order.status, "filled_amount": ZERO}
-            data = failed["data"] | about | {"mode": order.mode, **self._where(order.venue)}
+            data = failed["data"] | about | {"mode": order.mode, **self._venue_fields(order.venue)}
             raise GlassdeskError(failed["message"], data, code=failed["code"])
         return order.described()
 
@@ -124,7 +126,7 @@ class LiveDesk(OrderDesk):
             return self._venues.default(named and str(named))
         return read_brokerage(named)
 
-    def _where(self, venue: str) -> Answer:
+    def _venue_fields(self, venue: str) -> Answer:
         where: Answer = {"venue": venue, "inactive_rules": sorted(self._policy.waived_rules)}
         with suppress(GlassdeskError):
             where["sandbox"] = self._venues.broker(venue).sandbox
@@ -154,7 +156,7 @@ class LiveDesk(OrderDesk):
         live = _live(prices)
         situation = live_situation(self.account, records, live, venue, request, approving)
         passed = check_situation(situation, Changes(), prices, approving)
-        details = passed.details | self._where(venue)
+        details = passed.details | self._venue_fields(venue)
         if live.trading_now:  # the broker's clock outranks our calendar
             details |= {"market_closed": False}
             if not situation.stale:
@@ -167,7 +169,7 @@ class LiveDesk(OrderDesk):
 
     def _mode_of(self, order: Order) -> str:
         if order.mode == "live":
-            now = self._where(order.venue).get("sandbox")
+            now = self._venue_fields(order.venue).get("sandbox")
             if now is not None and now != order.details.get("sandbox", now):
                 return "live (sandbox)" if now else "live (real money)"
         return "live"
@@ -177,7 +179,7 @@ class LiveDesk(OrderDesk):
             self._require_real_time()
             return self.account.inspect(lambda _, prices: _live(prices).reading(venue))
         except GlassdeskError as error:
-            error.data |= {"mode": "live", **self._where(venue)}
+            error.data |= {"mode": "live", **self._venue_fields(venue)}
             raise
 
     def _require_real_time(self) -> None:
@@ -194,7 +196,7 @@ class _Call(LiveDesk):
     flight: Flight | None = None
     claim: Claim | None = None
 
-    def _filled(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
+    def _execute(self, records: Records, prices: Prices, order: Order, passed: Passed) -> Order:
         reading = _live(prices).reading(order.venue)
         # Taken before the record exists, so that nobody can think its sender dead.
         self.claim = flights.claim_on_order(self._store, order.order_id)
@@ -208,7 +210,7 @@ class _Call(LiveDesk):
         )
         flights.add(records.connection, self.flight)
         terms = asdict(self.flight.ticket)
-        records.log("sending", order_id=order.order_id, **terms, **self._where(order.venue))
+        records.log("sending", order_id=order.order_id, **terms, **self._venue_fields(order.venue))
         return order
 
 

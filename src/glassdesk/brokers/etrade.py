@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from glassdesk.brokers import caution, terms
-from glassdesk.brokers.etrade_login import EASTERN, NAME, EtradeLogin
+from glassdesk.brokers.etrade_login import NAME, EtradeLogin
 from glassdesk.brokers.fields import Setting, number, price, symbol_from, understanding
 from glassdesk.brokers.http import Client, Reply, quoted, segment
 from glassdesk.brokers.tokens import TokenFile
@@ -21,6 +21,7 @@ from glassdesk.core.brokerage import (
     Ticket,
 )
 from glassdesk.core.clock import utc_now
+from glassdesk.core.markets import US
 
 CAPABILITIES = Capabilities(
     fractional_market=False,
@@ -183,7 +184,7 @@ def _complaint(reply: Reply) -> str:
 
 
 def _day(moment: datetime) -> str:
-    return f"{moment.astimezone(EASTERN):%m%d%Y}"
+    return f"{US.day_of(moment):%m%d%Y}"
 
 
 def _holdings(positions: list[Any]) -> dict[str, Holding]:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import parse_qsl, urlencode
-from zoneinfo import ZoneInfo
 
 from glassdesk.brokers.fields import Setting, in_sandbox, required, understanding
 from glassdesk.brokers.http import Client, Reply, base_url
@@ -13,10 +12,10 @@ from glassdesk.brokers.tokens import TokenFile, Tokens
 from glassdesk.core.brokerage import NotConfigured
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import InvalidRequest
+from glassdesk.core.markets import US
 from glassdesk.core.secrets import register_secret
 
 NAME = "E*TRADE"
-EASTERN = ZoneInfo("America/New_York")
 _LIVE, _SANDBOX = "https://api.etrade.com", "https://apisb.etrade.com"
 _CONSENT_PAGE = "https://us.etrade.com/e/t/etws/authorize"
 _RENEW_AFTER = timedelta(minutes=90)
@@ -47,13 +46,13 @@ class EtradeLogin:
             raise InvalidRequest("The code is a few letters and digits. Sign in again.")
         token, secret = _pair(self._ask_issuer("access_token", token, secret, verifier=code))
         now = utc_now()
-        tomorrow = now.astimezone(EASTERN).date() + timedelta(days=1)
+        tomorrow = US.day_of(now) + timedelta(days=1)
         self.file.save(
             Tokens(
                 access=token,
                 refresh=secret,
                 renew_at=now + _RENEW_AFTER,
-                login_expires=datetime.combine(tomorrow, time(), EASTERN).astimezone(UTC),
+                login_expires=datetime.combine(tomorrow, time(), US.zone).astimezone(UTC),
                 host=self.host,
             )
         )

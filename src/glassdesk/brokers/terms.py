@@ -1,7 +1,6 @@
 """A ticket's terms, as a broker will take them."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from zoneinfo import ZoneInfo
 
 from glassdesk.core.brokerage import Capabilities, NotSent, Ticket
 from glassdesk.core.clock import utc_now
@@ -46,5 +45,4 @@ def symbol_for(symbol: str, separator: str) -> str:
 
 def recorded_today(ticket: Ticket) -> bool:
     """For a broker that lists only the day's orders, an older one's absence proves nothing."""
-    zone = ZoneInfo("America/New_York")
-    return ticket.recorded_at.astimezone(zone).date() == utc_now().astimezone(zone).date()
+    return US.day_of(ticket.recorded_at) == US.day_of(utc_now())

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -16,22 +16,11 @@ from glassdesk.core.sourcing import Need
 from glassdesk.core.symbols import canonical_symbol
 from glassdesk.market.files.reading import DateOrder, DecimalMark, ImportOptions
 
-if TYPE_CHECKING:
-    from glassdesk.app import App
-
-commands = typer.Typer(no_args_is_help=True, help="Import, fetch and inspect market data.")
-
-# What `fetch` asks for, and the kinds of holding that each request fills.
-_FETCHED = {
-    Need.PRICES: ("prices", "splits", "dividends"),
-    Need.QUOTE: ("quotes",),
-    Need.PROFILE: ("profiles",),
-    Need.FINANCIALS: ("financial facts",),
-    Need.FILINGS: ("filings",),
-    Need.HOLDERS: ("holders", "insider filings"),
-    Need.PRODUCTS: ("products", "annual reports"),
-    Need.NEWS: ("headlines",),
-}
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="Import, fetch and inspect market data.",
+    epilog="Example: glassdesk data fetch AAPL",
+)
 
 
 class Adjustment(StrEnum):
@@ -84,7 +73,13 @@ def import_(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Store prices, SEC files, FRED series, headlines, splits, dividends and index members."""
+    """Store prices, SEC files, FRED series, headlines, splits, dividends and index members.
+
+    \b
+    Examples:
+      glassdesk data import AAPL.csv companyfacts/ UNRATE.csv
+      glassdesk data import prices.csv --symbol MSFT --basis traded
+    """
 
     def work() -> object:
         from glassdesk.market.files.importer import import_files
@@ -108,7 +103,10 @@ def show(
     tail: Annotated[int, typer.Option(min=1, help="Bars to display; --json gives all.")] = 15,
     as_json: AsJson = False,
 ) -> None:
-    """Show a symbol's bars, as they were known at the clock."""
+    """Show a symbol's bars, as they were known at the clock.
+
+    Example: glassdesk data show AAPL --as-of 2025-06-02
+    """
 
     def work() -> object:
         view = open_app().view(as_of)
@@ -145,7 +143,10 @@ def export(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the file.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write stored prices as AI-Trader's merged.jsonl."""
+    """Write stored prices as AI-Trader's merged.jsonl.
+
+    Example: glassdesk data export AAPL MSFT --out merged.jsonl
+    """
 
     def work() -> object:
         from glassdesk.market.files.merged import export_merged
@@ -170,7 +171,10 @@ def export(
 
 @commands.command("list")
 def list_(as_json: AsJson = False) -> None:
-    """List what is stored."""
+    """List what is stored.
+
+    Example: glassdesk data list
+    """
 
     def work() -> object:
         from glassdesk.market.inventory import take_inventory
@@ -192,13 +196,21 @@ def fetch(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fetch prices, profile, filings, holders, products and news into the store."""
+    """Fetch prices, profile, filings, holders, products and news into the store.
+
+    \b
+    Examples:
+      glassdesk data fetch AAPL MSFT
+      glassdesk data fetch --universe nasdaq100
+    """
 
     def work() -> object:
+        from glassdesk.market.prefetch import FETCHED, prefetch_and_count
+
         if not (symbols or universe):
             raise UsageError("Name symbols to fetch, or --universe nasdaq100.")
         app = open_app()
-        wanted = [(canonical_symbol(symbol), need) for symbol in symbols or () for need in _FETCHED]
+        wanted = [(canonical_symbol(symbol), need) for symbol in symbols or () for need in FETCHED]
         warning = None
         if universe:
             from glassdesk.market.universe import NASDAQ_100_FUND, nasdaq100
@@ -206,32 +218,13 @@ def fetch(
             members, warning = nasdaq100(app.view(as_of))
             wanted += [(symbol, Need.PRICES) for symbol in (NASDAQ_100_FUND, *members)]
         steps = data_display.with_progress(list(dict.fromkeys(wanted)))
-        results = [_fetch(app, symbol, need, timeframe) for symbol, need in steps]
+        results = [
+            prefetch_and_count(app.store, app.view(), need, symbol, timeframe)
+            for symbol, need in steps
+        ]
         if all(result["failure"] and not result["added"] for result in results):
             causes = " ".join(list(dict.fromkeys(result["failure"] for result in results))[:6])
             raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
         return {"results": results, "universe": universe, "warning": warning}
 
     answer(as_json, work, data_display.show_fetch)
-
-
-def _fetch(app: "App", symbol: str, need: Need, timeframe: str) -> dict[str, Any]:
-    from glassdesk.market.inventory import take_inventory
-    from glassdesk.market.prefetch import prefetch
-
-    def stored() -> int:
-        holdings = take_inventory(app.store, symbol).holdings
-        return sum(holding.rows for holding in holdings if holding.kind in _FETCHED[need])
-
-    before = stored()
-    failure = prefetch(app.view(), need, symbol, timeframe)
-    after = stored()
-    if not after:
-        failure = failure or "No source has this."
-    return {
-        "symbol": symbol,
-        "need": need,
-        "added": after - before,
-        "stored": after,
-        "failure": failure,
-    }

@@ -33,7 +33,10 @@ def score(
     seed: Annotated[int, typer.Option(min=0, help="Seeds the luck test.")] = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Audit and score ledgers made elsewhere, and test them for luck."""
+    """Audit and score ledgers made elsewhere, and test them for luck.
+
+    Example: glassdesk arena score data/agent_data --until 2025-10-29 --report report.html
+    """
 
     def work() -> dict[str, Any]:
         from glassdesk.arena.ledgers.score import score_ledgers

@@ -23,7 +23,11 @@ RECONCILE_SECONDS = 30
 TICKS_A_READING = 10
 log = logging.getLogger(__name__)
 
-commands = typer.Typer(no_args_is_help=True, help="Sign in to brokers, and resolve unknown orders.")
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="Sign in to brokers, and resolve unknown orders.",
+    epilog="Example: glassdesk broker status",
+)
 Name = Annotated[
     str | None,
     typer.Argument(metavar="[BROKER]", help="alpaca, tradier, ibkr, schwab, etrade or robinhood."),
@@ -32,7 +36,10 @@ Name = Annotated[
 
 @commands.command()
 def login(name: Name = None, as_json: AsJson = False) -> None:
-    """Sign in to Schwab, E*TRADE or Robinhood. The others need settings only."""
+    """Sign in to Schwab, E*TRADE or Robinhood. The others need settings only.
+
+    Example: glassdesk broker login schwab
+    """
 
     def work() -> object:
         from glassdesk.core.brokerages import UNCHOSEN
@@ -56,7 +63,10 @@ def login(name: Name = None, as_json: AsJson = False) -> None:
 
 @commands.command()
 def status(name: Name = None, as_json: AsJson = False) -> None:
-    """Whether each broker answers, when its sign-in ends, and any unknown orders."""
+    """Whether each broker answers, when its sign-in ends, and any unknown orders.
+
+    Example: glassdesk broker status alpaca
+    """
     from glassdesk.core.brokerages import BROKERAGES
 
     def work() -> object:
@@ -69,7 +79,10 @@ def status(name: Name = None, as_json: AsJson = False) -> None:
 
 @commands.command()
 def reconcile(as_json: AsJson = False) -> None:
-    """Ask the brokers what became of each unknown order, and cancel what still waits there."""
+    """Ask the brokers what became of each unknown order, and cancel what still waits there.
+
+    Example: glassdesk broker reconcile
+    """
 
     def show(data: dict[str, Any]) -> None:
         for order in data["orders"]:
@@ -87,7 +100,10 @@ def settle(
     price: Annotated[str | None, typer.Option(help="Their average price.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record how an unknown order ended. First see at the broker that it is no longer open."""
+    """Record how an unknown order ended. First see at the broker that it is no longer open.
+
+    Example: glassdesk broker settle 3f2a9c1d5e7b8a60 --filled 10 --price 201.35
+    """
 
     def work() -> object:
         return open_app().live_desk().settle(order_id, filled, price, OPERATOR)

@@ -31,7 +31,13 @@ def doctor(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what is configured, where each setting came from, and what to do next."""
+    """Show what is configured, where each setting came from, and what to do next.
+
+    \b
+    Examples:
+      glassdesk doctor
+      glassdesk doctor --online
+    """
 
     def consent(name: str) -> Callable[[str, float | None], None] | None:
         can_ask = not as_json and sys.stdin.isatty()

@@ -20,7 +20,10 @@ def facts(
     as_of: AsOf = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a company's figures, where each came from, and a SWOT derived from them."""
+    """Show a company's figures, where each came from, and a SWOT derived from them.
+
+    Example: glassdesk facts Apple --as-of 2025-06-02
+    """
 
     def work() -> object:
         from glassdesk.market.baskets.collect import facts_about

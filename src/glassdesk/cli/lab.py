@@ -49,7 +49,13 @@ def backtest(
     as_of: AsOf = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how a strategy would have done on a symbol, beside buy-and-hold."""
+    """Show how a strategy would have done on a symbol, beside buy-and-hold.
+
+    \b
+    Examples:
+      glassdesk backtest trend.py AAPL --start 2024-01-02
+      glassdesk backtest trend.py AAPL --sweep fast=10,20 --sweep slow=40,60
+    """
 
     def work() -> object:
         grid = {n: [_value(v) for v in text.split(",")] for n, text in _pairs(sweep, "--sweep")}
@@ -96,7 +102,10 @@ def stress(
     out: Folder = OUTPUTS,
     as_json: AsJson = False,
 ) -> None:
-    """Run a strategy through seeded synthetic markets, with crashes and blow-off tops."""
+    """Run a strategy through seeded synthetic markets, with crashes and blow-off tops.
+
+    Example: glassdesk stress trend.py --scenarios 100 --seed 7
+    """
     flags = {
         "master_seed": seed,
         "scenarios": scenarios,

@@ -39,7 +39,13 @@ def mcp(
     demo: Demo = False,
     seat: Seat = None,
 ) -> None:
-    """Serve the tools to an MCP client. `mcp-config` prints the client's side."""
+    """Serve the tools to an MCP client. `mcp-config` prints the client's side.
+
+    \b
+    Examples:
+      glassdesk mcp --groups market,news
+      glassdesk mcp --demo --http --port 8000
+    """
     IN_DEMO.set(demo or IN_DEMO.get())
     try:
         if seat is not None and groups is not None:
@@ -68,7 +74,10 @@ def mcp_config(
     seat: Seat = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the configuration that connects an MCP client to this installation."""
+    """Print the configuration that connects an MCP client to this installation.
+
+    Example: glassdesk mcp-config claude-desktop
+    """
     from glassdesk.mcp_server import clients
     from glassdesk.settings import Settings
 

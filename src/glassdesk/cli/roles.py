@@ -7,12 +7,19 @@ import typer
 from glassdesk.cli.output import AsJson, answer, console, open_app, table
 from glassdesk.core.errors import InvalidRequest, UsageError
 
-commands = typer.Typer(no_args_is_help=True, help="See the roles, and give them your own prompts.")
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="See the roles, and give them your own prompts.",
+    epilog="Example: glassdesk roles list",
+)
 
 
 @commands.command("list")
 def list_(as_json: AsJson = False) -> None:
-    """Show each role, what it is given, and whose prompt it uses."""
+    """Show each role, what it is given, and whose prompt it uses.
+
+    Example: glassdesk roles list
+    """
 
     def work() -> object:
         from glassdesk.research.own_prompts import read_own_prompts

@@ -15,7 +15,11 @@ from glassdesk.cli.run_kinds import resume_run, show_run
 from glassdesk.core.errors import InvalidRequest, UsageError
 from glassdesk.core.text import one_line
 
-commands = typer.Typer(no_args_is_help=True, help="Earlier runs: read, resume, replay or export.")
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="Earlier runs: read, resume, replay or export.",
+    epilog="Example: glassdesk runs show last",
+)
 RunId = Annotated[str, typer.Argument(metavar="ID", help="A run's id, its start, or `last`.")]
 _ALL = 2**31 - 1
 
@@ -63,7 +67,10 @@ def show(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run as far as it got: a verdict with every report, a leaderboard, a conversation."""
+    """Show a run as far as it got: a verdict with every report, a leaderboard, a conversation.
+
+    Example: glassdesk runs show last
+    """
 
     def work() -> object:
         app = open_app()
@@ -84,6 +91,8 @@ def resume(
     """Finish a run that stopped, failed or was killed. Finished model calls are not repeated.
 
     A run that --max-cost stopped goes on without a cap, unless you give a new one.
+
+    Example: glassdesk runs resume last --max-cost 2
     """
 
     def work() -> object:
@@ -103,6 +112,8 @@ def replay(run_id: RunId, as_json: AsJson = False) -> None:
     """Work an analysis or a contest out again from its journal, with no model and no network.
 
     In place of an id, give the file of an exported contest.
+
+    Example: glassdesk runs replay last
     """
 
     def work() -> object:
@@ -126,7 +137,10 @@ def replay(run_id: RunId, as_json: AsJson = False) -> None:
 
 @commands.command()
 def cancel(run_id: RunId, as_json: AsJson = False) -> None:
-    """Stop a run, also one in another process or in the queue. It can be resumed."""
+    """Stop a run, also one in another process or in the queue. It can be resumed.
+
+    Example: glassdesk runs cancel last
+    """
 
     def work() -> object:
         app = open_app()

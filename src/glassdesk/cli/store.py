@@ -13,7 +13,11 @@ from glassdesk.core.text import printable
 if TYPE_CHECKING:
     from glassdesk.store.database import Store
 
-commands = typer.Typer(no_args_is_help=True, help="Back up, restore or move the store.")
+commands = typer.Typer(
+    no_args_is_help=True,
+    help="Back up, restore or move the store.",
+    epilog="Example: glassdesk store backup desk.backup",
+)
 
 
 @commands.command()

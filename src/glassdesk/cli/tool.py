@@ -20,7 +20,13 @@ def tool(
     as_of: AsOf = None,
     as_json: AsJson = False,
 ) -> None:
-    """Call one tool as an agent would, and print its JSON answer."""
+    """Call one tool as an agent would, and print its JSON answer.
+
+    \b
+    Examples:
+      glassdesk tool
+      glassdesk tool get_stock_price --args '{"symbol": "AAPL"}'
+    """
     from glassdesk.tools.catalogue import find_tool
 
     if name is None:

@@ -12,7 +12,9 @@ from glassdesk.core.text import printable
 from glassdesk.market.files.reading import DecimalMark
 
 commands = typer.Typer(
-    no_args_is_help=True, help="Watch companies, and hear when a verdict no longer holds."
+    no_args_is_help=True,
+    help="Watch companies, and hear when a verdict no longer holds.",
+    epilog="Example: glassdesk watch add AAPL",
 )
 Companies = Annotated[list[str], typer.Argument(help="Symbols, or names in quotes.")]
 CheckId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest check.")]
@@ -31,13 +33,19 @@ def add(companies: Companies, as_json: AsJson = False) -> None:
 
 @commands.command()
 def remove(companies: Companies, as_json: AsJson = False) -> None:
-    """Take companies off the watchlist. Their analyses stay."""
+    """Take companies off the watchlist. Their analyses stay.
+
+    Example: glassdesk watch remove AAPL
+    """
     answer(as_json, lambda: open_app().watch.remove(companies), _show_changes)
 
 
 @commands.command("list")
 def list_companies(as_of: AsOf = None, as_json: AsJson = False) -> None:
-    """The watched companies, each with its latest verdict and what would overturn it."""
+    """The watched companies, each with its latest verdict and what would overturn it.
+
+    Example: glassdesk watch list
+    """
     answer(as_json, lambda: open_app().watch.list(as_of), _show_list)
 
 
@@ -117,7 +125,10 @@ def check(
 
 @commands.command()
 def digest(run_id: CheckId = None, lang: Language = None, as_json: AsJson = False) -> None:
-    """Show a check's digest again."""
+    """Show a check's digest again.
+
+    Example: glassdesk watch digest --lang zh
+    """
 
     def work() -> object:
         from glassdesk.research.options import parse_language
@@ -129,7 +140,10 @@ def digest(run_id: CheckId = None, lang: Language = None, as_json: AsJson = Fals
 
 @commands.command()
 def send(run_id: CheckId = None, as_json: AsJson = False) -> None:
-    """Send a digest by webhook and email, wherever it has not surely arrived."""
+    """Send a digest by webhook and email, wherever it has not surely arrived.
+
+    Example: glassdesk watch send
+    """
 
     def work() -> object:
         result = open_app().watch.send(run_id)

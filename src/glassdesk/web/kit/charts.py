@@ -97,7 +97,7 @@ def candle_chart(
 
 def chart(label: str, options: Options, height: int = 280) -> ui.echart:
     """Any other chart. Colours may be CSS variables, in series whose emphasis is disabled."""
-    themed = {"animation": False, "color": SERIES_COLOURS, "textStyle": {"fontFamily": "inherit"}}
+    themed = {"animation": False, "color": SERIES_COLOURS, "textStyle": {"fontFamily": "Roboto, system-ui, sans-serif"}}
     made = ui.echart(themed | options, renderer="svg").classes("gd-chart")
     made.props.update({"role": "img", "aria-label": label})
     return made.style(f"height: {height}px")

@@ -1,6 +1,7 @@
 """`glassdesk serve`: the web app, REST, MCP and A2A on one port."""
 
 import logging
+import signal
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -81,6 +82,9 @@ def serve_http(
             api = _whole_api(app, settings, mcp)
         else:
             api = build_api(settings, mcp, [routes.health_routes(app)])
+        if threading.current_thread() is threading.main_thread():
+            # A container's stop then ends it as Ctrl+C does, and its jobs are handed back.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
         with app.jobs.working() if with_rest else nullcontext():
             started = _addresses(listening.url_of(listener), settings, with_web=with_rest)
             if as_json:

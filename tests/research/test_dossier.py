@@ -2,7 +2,8 @@ import pytest
 
 from glassdesk.agents.figures.check import FigureChecker
 from glassdesk.core.envelope import jsonable
-from glassdesk.market.demo.build import DEMO_CLOCK, DEMO_SYMBOLS
+from glassdesk.market.demo.build import DEMO_CLOCK
+from glassdesk.market.demo.companies import companies
 from glassdesk.market.view import MarketView
 from glassdesk.research.dossier import Dossier, gather
 from glassdesk.research.rules.scorecard import Scorecard
@@ -23,7 +24,7 @@ def test_a_banks_debt_to_equity_is_shown_but_not_scored(store, symbol, day, scor
 
 def test_the_sentiments_sample_size_is_evidence():
     view = MarketView(demo_store(), DEMO_CLOCK)
-    dossier = gather(view, view.instrument(DEMO_SYMBOLS[0]))
+    dossier = gather(view, view.instrument(companies()[0].symbol))
     tones = ("positive", "negative", "neutral")
     counted = sum(dossier.metric(f"{tone}_headlines").value for tone in tones)
     assert dossier.metric("sentiment.headlines_sample_size").value == counted

@@ -71,10 +71,10 @@ def demo_market(demo_template, home):
 
 
 def test_the_demo_market_gets_each_verdict_with_coherent_levels(demo_market):
-    from glassdesk.market.demo.build import DEMO_SYMBOLS
+    from glassdesk.market.demo.companies import companies
 
     actions = set()
-    for symbol in list(DEMO_SYMBOLS)[::2]:
+    for symbol in [company.symbol for company in companies()[::2]]:
         analysis = data_of("--demo", "analyze", symbol)
         decision = analysis["decision"]
         actions.add(decision["action"])

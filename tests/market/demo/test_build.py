@@ -7,7 +7,7 @@ from glassdesk.core.errors import DataConflict
 from glassdesk.market.baskets.collect import BASKETS, collect_facts
 from glassdesk.market.baskets.volatility import volatility
 from glassdesk.market.demo import build
-from glassdesk.market.demo.build import DEMO_CLOCK, DEMO_QUERY, DEMO_SYMBOLS, build_demo_market
+from glassdesk.market.demo.build import DEMO_CLOCK, DEMO_QUERY, build_demo_market
 from glassdesk.market.demo.companies import INDEX, companies
 from glassdesk.market.resolve import resolve
 from glassdesk.market.view import MarketView
@@ -48,8 +48,9 @@ def test_the_baskets_recover_what_a_company_was_made_from(view, company):
 
 
 def test_no_symbol_could_be_a_real_one():
-    assert len(set(DEMO_SYMBOLS)) == 20
-    assert all(re.fullmatch("[A-Z]{6,}", symbol) for symbol in (*DEMO_SYMBOLS, INDEX))
+    symbols = {company.symbol for company in companies()}
+    assert len(symbols) == 20
+    assert all(re.fullmatch("[A-Z]{6,}", symbol) for symbol in (*symbols, INDEX))
 
 
 def test_the_split_changes_the_price_and_not_the_value():

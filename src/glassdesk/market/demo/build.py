@@ -21,7 +21,6 @@ from glassdesk.store.database import Store, upsert
 
 DEMO_CLOCK = Clock(LAST_DAY)
 DEMO_QUERY = "Analyze Quillonix Robotics"
-DEMO_SYMBOLS = tuple(company.symbol for company in companies())
 _EXCHANGE = "Demo Exchange (fictional)"
 _DATA_TABLES = (
     tables.listings,

@@ -1,0 +1,202 @@
+"""Arena: the contests, and one contest from its queueing to its result."""
+
+import time
+from dataclasses import asdict
+from functools import partial
+
+from nicegui import background_tasks, ui
+
+from glassdesk.web import kit
+from glassdesk.web.kit import formats as f
+from glassdesk.web.pages import arena_board as board
+from glassdesk.web.pages import score_parts as parts
+from glassdesk.web.pages.arena_day import DayReader
+from glassdesk.web.pages.arena_form import ContestFields, read_defaults
+from glassdesk.web.pages.score_parts import Data
+
+t = kit.Phrases("arena")
+_CONTESTS_SHOWN = 10
+_SECONDS_BETWEEN_SCORES = 10  # scoring reads the whole journal
+
+
+@kit.page("/arena")
+async def arena() -> None:
+    about = t("Models trade one market with the same cash and tools, and no human help.")
+    with kit.heading(t("Arena"), about):
+        kit.button(t("New contest"), path="#new-contest", icon="add").classes("gd-arena-jump")
+    defaults = await kit.fetch(read_defaults)
+    with kit.grid("main-side"):
+        with kit.stack():
+            with kit.card(t("Contests"), flush=True) as beside:
+                with beside:
+                    kit.link(t("History"), "/history")
+                kit.Region(_read_contests, _contests, every=3)
+            kit.Region(_read_latest, _latest)
+        with kit.box(id="new-contest"), kit.card(t("New contest")):
+            ContestFields(defaults)
+
+
+def _read_contests() -> list[Data]:
+    runs, _ = kit.current_app().runs.search(kinds=["contest"], limit=_CONTESTS_SHOWN)
+    return [asdict(run) for run in runs]
+
+
+def _contests(runs: list[Data]) -> None:
+    if not runs:
+        hint = t("Start one with the form. The rule-based desk needs no key and costs nothing.")
+        kit.empty(t("No contests yet"), hint, "leaderboard")
+        return
+
+    def title(run: Data) -> None:
+        kit.link(run["summary"].get("model") or run["title"], kit.run_path(run))
+        if last := run["summary"].get("as_of"):
+            kit.text(t("Played to {day}", day=f.day(last)), "gd-small gd-muted")
+
+    kit.table(
+        [
+            kit.Column(t("Contestants"), title, wrap=True),
+            kit.Column(t("Leader"), lambda run: run["summary"].get("leader"), phone=False),
+            kit.Column(t("Status"), lambda run: kit.status_badge(run["status"])),
+            parts.number_column(t("Started"), lambda r: f.local_time(r["created_at"]), phone=False),
+        ],
+        runs,
+    )
+
+
+def _read_latest() -> Data | None:
+    app = kit.current_app()
+    runs, _ = app.runs.search(kinds=["contest"], statuses=["completed"], limit=1)
+    return app.arena.read(runs[0].run_id) if runs else None
+
+
+def _latest(result: Data | None) -> None:
+    if result and result["leaderboard"]:
+        with kit.card(t("Latest result"), board.about(result)) as beside:
+            with beside:
+                kit.link(t("Open the contest"), f"/arena/{result['run_id']}")
+            board.curves(result, 260)
+            board.short_ranking(result)
+
+
+@kit.page("/arena/{run_id}")
+async def contest(run_id: str, who: str = "", day: str = "") -> None:
+    run = await kit.off_loop(lambda: kit.current_app().arena.contest(run_id))
+    _Contest(run.run_id, run.inputs, who, day)
+
+
+class _Contest:
+    def __init__(self, run_id: str, inputs: Data, who: str, day: str) -> None:
+        self._run_id = run_id
+        self._scored: tuple[object, float] | None = None
+        names = ", ".join(dict.fromkeys(each["name"] for each in inputs["entrants"]))
+        with kit.heading(t("Contest"), names):
+            kit.button(t("All contests"), path="/arena", kind="quiet", icon="arrow_back")
+            kit.button(t("Report"), partial(self._export, "html"), icon="download")
+            kit.button(t("Replay file"), partial(self._export, "json"), icon="download")
+        self._state = kit.Region(self._read_state, self._draw_state, every=1.5)
+        self._result = kit.Region(lambda: kit.current_app().arena.read(run_id), self._draw_result)
+        self._days = DayReader(run_id, inputs["currency"], who, day)
+        self._details = kit.stack("gd-region")
+
+    def _read_state(self) -> Data:
+        from glassdesk.arena.days import progress
+
+        app = kit.current_app()
+        state = progress(app.arena, self._run_id)
+        queued = state["status"] == "queued"
+        return state | {"place": app.jobs.place(self._run_id) if queued else None}
+
+    def _draw_state(self, state: Data) -> None:
+        self._score_again(state)
+        status, played, days = state["status"], state["days_played"], state["days"]
+        if status == "completed":
+            self._state.stop()
+            return
+        words = t("{played} of {days} trading days played", played=played, days=days)
+        with kit.card():
+            with kit.row():
+                kit.status_badge(status)
+                told = parts.in_queue(state["place"]) if status == "queued" else words
+                kit.text(told, "gd-grow").props("role=status")
+                if status in ("queued", "running"):
+                    kit.button(t("Cancel"), self._cancel, icon="stop_circle")
+                else:
+                    resume = partial(self._resume, state)
+                    kit.button(t("Resume"), resume, kind="primary", icon="play_arrow")
+            kit.meter(words, played / (days or 1), "info" if status == "running" else "neutral")
+            if status != "cancelled" and state["error"]:
+                kit.notice(state["error"]["message"], "bad" if status == "failed" else "warn")
+
+    def _score_again(self, state: Data) -> None:
+        version, now = (state["status"], state["updated_at"]), time.monotonic()
+        if self._scored is not None:
+            before, then = self._scored
+            if before == version and now - then < _SECONDS_BETWEEN_SCORES:
+                return
+            background_tasks.create(self._result.refresh(), name="score a contest")
+            background_tasks.create(self._days.refresh(), name="list a contest's days")
+        self._scored = version, now
+
+    def _draw_result(self, result: Data) -> None:
+        for warning in result["warnings"]:
+            kit.notice(warning, "warn")
+        if not result["leaderboard"]:
+            hint = t("The leaderboard appears once the first period has closed.")
+            with kit.card():
+                kit.empty(t("Nothing is scored yet"), hint, "leaderboard")
+            return
+        board.summary(result)
+        with kit.card(t("Leaderboard"), board.about(result), flush=True):
+            board.ranking(result)
+        with kit.card(t("Equity curves"), t("Return on the opening cash. Baselines are dashed.")):
+            board.curves(result, 320)
+        with self._details.clear():
+            board.details(result)
+
+    async def _cancel(self) -> None:
+        done = t("Cancelled. What was played is kept, and you can resume.")
+        await kit.attempt(lambda: kit.current_app().runs.cancel(self._run_id), done)
+        await self._state.refresh()
+
+    async def _resume(self, state: Data) -> None:
+        from glassdesk.agents.turns import BudgetSpent
+
+        app, cap = kit.current_app(), None
+        capped = (state["error"] or {}).get("code") == BudgetSpent.code
+        if capped and (cap := await _ask_for_cap(state["max_cost"])) is None:
+            return
+
+        def resume() -> None:
+            from glassdesk.arena.form import set_cap
+
+            if capped:
+                set_cap(app.arena, self._run_id, cap)
+            app.jobs.resume(self._run_id)
+
+        await kit.attempt(resume)
+        await self._state.refresh()
+
+    async def _export(self, format_name: str) -> None:
+        def document() -> bytes:
+            from glassdesk.reports.contest_export import contest_document
+
+            return contest_document(kit.current_app().arena, self._run_id, format_name)
+
+        media_type = "text/html" if format_name == "html" else "application/json"
+        name = f"contest-{self._run_id}.{format_name}"
+        ui.download.content(await kit.off_loop(document), name, media_type)
+
+
+async def _ask_for_cap(reached: float) -> float | None:
+    with ui.dialog() as dialog, kit.box("gd-card gd-dialog"):
+        dialog.props["aria-label"] = t("Raise the cap")
+        kit.text(t("Raise the cap"), tag="h2")
+        why = t("It stopped at its cap of {cap}. The new one includes that.", cap=f.money(reached))
+        kit.text(why, "gd-muted", "p")
+        cap = ui.number(t("Cap in USD"), value=2 * reached or 1, min=reached).props("autofocus")
+        with kit.row("gd-end"):
+            kit.button(t("Cancel"), dialog.close)
+            kit.button(t("Resume"), lambda: dialog.submit(cap.value), kind="primary")
+    dialog.on("hide", dialog.delete)
+    chosen: float | None = await dialog
+    return chosen

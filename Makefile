@@ -30,6 +30,7 @@ wheel: setup
 	$(BIN)/python .ci/check_wheel.py
 
 bench: setup
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	$(BIN)/python -m benchmarks
 
 constraints:

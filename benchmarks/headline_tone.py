@@ -30,4 +30,7 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    from tests.support.shared import shared
+
+    recorded = "data/responses/alphavantage/news_sentiment.json"
+    main(Path(sys.argv[1]) if sys.argv[1:] else shared(recorded))

@@ -80,15 +80,19 @@ def orders(data: Data) -> None:
 
 
 def pending(data: Data) -> None:
-    listing = table("Request", "Order", ">Value", "Venue", ">Left", "Reason")
-    listing.columns[0].no_wrap = True
+    out = console()
     for entry in data["pending"]:
         value = f"{entry['amount'] * entry['price']:,.2f} {entry['currency']}"
         seconds = entry["seconds_left"]
         left = f"{seconds} s" if seconds < 3600 else f"{seconds / 3600:.0f} h"
-        reason = one_line(entry["rationale"], 200)
-        listing.add_row(entry["request_id"], _terms(entry), value, _venue(entry), left, reason)
-    console().print(listing if data["pending"] else "Nothing waits for approval.")
+        out.print(f"{_terms(entry)}, about {value}, on {_venue(entry)}", style="bold")
+        if entry["rationale"]:
+            out.print(one_line(entry["rationale"], 400))
+        out.print(f"Request {entry['request_id']}, {left} left\n", style="dim")
+    if data["pending"]:
+        out.print("Decide with `glassdesk approvals approve REQUEST` or `… reject REQUEST`.")
+    else:
+        out.print("Nothing waits for approval.")
 
 
 def audit(data: Data) -> None:

@@ -7,8 +7,11 @@ import pytest
 
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import DataConflict, InvalidRequest, MarketDataError
-from glassdesk.market.files import loading
+from glassdesk.market.files import loading, membership, table
+from glassdesk.market.files.blocks import blocks_of
 from glassdesk.market.files.importer import ImportOptions, import_files
+from glassdesk.market.files.numbers import parse_number
+from glassdesk.market.files.reading import BadRow, DecimalMark
 from glassdesk.market.inventory import take_inventory
 from tests.support.importing import import_shared, import_text, view_at
 
@@ -178,3 +181,56 @@ def test_a_flag_renames_a_file_only_when_it_is_imported_alone(store):
     with pytest.raises(InvalidRequest, match="It is about OTHER"):
         import_files(store, ["a.csv", "b.csv"], ImportOptions(symbol="ACME"))
     assert import_files(store, ["b.csv"], ImportOptions(symbol="ACME"))[0].symbols == ["ACME"]
+
+
+def year_of_changes(changes):
+    return f"year: 2025\ntickers_on_Jan_1: [A]\nc: &c {{union: [B]}}\nchanges:\n{changes}"
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (year_of_changes("".join(f" {2025 + n}-06-02: *c\n" for n in range(367))), "366 days"),
+        (year_of_changes(f" 2025-06-02: {{union: [{'B,' * 21}]}}"), "over 20 tickers"),
+        (year_of_changes(f" 2025-06-02: {{union: {list('BCDEFGHIJKLMNOPQRSTU')}}}"), "20 members"),
+        (f"Date,Split\n2025-06-02,4{' ' * 100_000}1\n", "a number cannot be read"),
+        ("Date,Close" + ",x" * 9_999 + "\n2025-06-02,1", "over 10,000 columns"),
+    ],
+    ids=["changes", "tickers", "members", "spaces", "columns"],
+)
+def test_a_small_file_that_would_take_minutes_is_refused(store, monkeypatch, content, reason):
+    monkeypatch.setattr(membership, "MAX_MEMBERS", 20)
+    with pytest.raises(InvalidRequest, match=reason):
+        import_text(store, "ACME-ndx.txt", content)
+
+
+def test_two_spellings_of_one_day_of_changes_both_apply(store):
+    content = year_of_changes(" 2025-06-02: *c\n 20250602: {union: [C]}")
+    import_text(store, "ndx.yaml", content)
+    with store.read() as connection:
+        assert "C" in str(connection.exec_driver_sql("SELECT * FROM index_lists").all()[-1])
+
+
+def test_a_table_of_many_series_is_split_no_more_often_than_one_of_two(store, monkeypatch):
+    splits, split = [], table._split
+    monkeypatch.setattr(table, "_split", lambda *a, **k: splits.append(1) or split(*a, **k))
+
+    def passes(count):
+        splits.clear()
+        header = ",".join(f"S{count}X{n}" for n in range(count))
+        import_text(store, "series.csv", f"Date,{header}\n2025-01-01" + ",1" * count)
+        return len(splits)
+
+    assert passes(40) == passes(2)
+
+
+@pytest.mark.parametrize("cell", ["12€50", "4 1", "12.5¹", "10²", "1'23"])
+def test_two_numbers_in_a_cell_are_not_joined(cell):
+    with pytest.raises(BadRow):
+        parse_number(cell, DecimalMark.POINT)
+    assert parse_number("$1 234'567.5", DecimalMark.POINT) == 1_234_567.5
+
+
+def test_empty_lines_are_not_padded_to_the_header():
+    found = table.table_from_text("Date,Close\n" + "\n" * 12_000 + "2025-06-02,1\n")
+    assert [list(block.numbers) for block in blocks_of(found)] == [[12_002]]

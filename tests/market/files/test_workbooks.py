@@ -66,3 +66,9 @@ def test_a_bomb_or_a_broken_sheet_is_refused(store, monkeypatch, change, cause):
     content = saved(Data=[HEADER, [date(2024, 3, 4), 1, 5]])
     with pytest.raises(InvalidRequest, match=cause):
         import_text(store, "ACME.xlsx", with_member(content, "xl/worksheets/sheet2.xml", change))
+
+
+def test_a_sheet_that_is_too_wide_is_refused_and_not_cut(store):
+    content = saved(ACME=[[*HEADER, *[None] * 497, "Open"], [date(2025, 6, 2), 10, 5]])
+    with pytest.raises(InvalidRequest, match="over 500 columns"):
+        import_text(store, "ACME.xlsx", content)

@@ -12,7 +12,7 @@ from glassdesk.market.files.reading import BadFile, BadRow, DecimalMark, Kind, R
 from glassdesk.market.files.rows import Rows
 from glassdesk.market.files.table import Table
 
-_RATIO = re.compile(r"\s*(?::|/|-?for-?)\s*", re.IGNORECASE)
+_RATIO = re.compile(":|/|-?for-?", re.IGNORECASE)
 _MAX_RATIO = 10_000
 
 
@@ -61,7 +61,7 @@ def split_ratio(text: str, mark: DecimalMark) -> float | None:
     """New shares for each old one, from `4`, `4:1`, `4/1` or `4-for-1`. 0 and 1 mean none."""
     if not text:
         return None
-    parts = [parse_number(part, mark) for part in _RATIO.split(text)]
+    parts = [parse_number(part.strip(), mark) for part in _RATIO.split(text)]
     if len(parts) == 1 and parts[0] in (None, 0, 1):
         return None
     new, old = parts[0], parts[1] if len(parts) == 2 else 1

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from glassdesk.market.files.table import Row, Table
 
 BLOCK_ROWS = 5_000
+_BLOCK_CELLS = 500_000
 
 
 class Block(NamedTuple):
@@ -24,23 +25,25 @@ class Block(NamedTuple):
 def blocks_of(table: Table) -> Iterator[Block]:
     """Up to the first quote, text is cut at its separators, which is several times faster."""
     width, mark, done = len(table.header), table.separator, 0
+    height = min(BLOCK_ROWS, _BLOCK_CELLS // width)
     if table.lines and mark != " ":
         done = table.lines_above
         lines = islice(table.lines(), done, None)
-        while some := list(islice(lines, BLOCK_ROWS)):
+        while some := list(islice(lines, height)):
             text, numbers = mark.join(some), range(done + 1, done + len(some) + 1)
             if '"' in text:
                 break
             if set(map(str.count, some, repeat(mark))) == {width - 1}:
                 cells = text.split(mark)
                 yield Block(numbers, [cells[at::width] for at in range(width)], {})
-            else:
-                yield _from_rows(numbers, [line.split(mark) for line in some], width)
+            elif filled := [at for at, line in enumerate(some) if not line.isspace()]:
+                split = [some[at].split(mark) for at in filled]
+                yield _from_rows([numbers[at] for at in filled], split, width)
             done += len(some)
         else:
             return
     rows = (row for row in table.rows() if row[0] > done)
-    while block := list(islice(rows, BLOCK_ROWS)):
+    while block := list(islice(rows, height)):
         yield _from_rows([number for number, _ in block], [cells for _, cells in block], width)
 
 

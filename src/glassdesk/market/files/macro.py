@@ -45,6 +45,8 @@ def holds_macro(table: Table) -> bool:
 def read_macro(table: Table, reading: Reading) -> None:
     reading.kind = Kind.MACRO
     columns = _value_columns(table)
+    if len(columns) > 1:  # or the text would be split again for each of them
+        table.rows = list(table.rows()).__iter__
     names = {_heading_parts(table.header[at])[0] for at in columns}
     if reading.options.series and len(names) > 1:
         raise BadFile("It holds several series, which its header names. Leave out --series.")
@@ -86,7 +88,13 @@ def _value_columns(table: Table) -> list[int]:
     ids = [at for at, name in others.items() if SERIES_ID.fullmatch(name)]
     if len(others) == 1:
         return ids
-    return [at for at in ids if others[at].isupper() and any(map(is_number, table.cells(at)))]
+    capitals = {at for at in ids if others[at].isupper()}
+    unproven = set(capitals)
+    for _, cells in table.rows():
+        if not unproven:
+            break
+        unproven -= {at for at, c in enumerate(cells) if at in unproven and is_number(c)}
+    return sorted(capitals - unproven)
 
 
 def _heading_parts(heading: str) -> tuple[str, date | None]:

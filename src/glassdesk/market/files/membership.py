@@ -13,6 +13,7 @@ from glassdesk.market.files.rows import Rows
 from glassdesk.market.files.table import Table
 
 MAX_YAML_CHARACTERS = 200_000
+MAX_CHANGES, MAX_MEMBERS = 366, 5_000  # each change stores the whole list again
 _FIRST_LIST = "tickers_on_Jan_1"
 _HAS_FIRST_LIST = re.compile(rf"^{_FIRST_LIST}:", re.MULTILINE)
 _NAMES_NASDAQ_100 = re.compile(r"n100|ndx|nasdaq", re.IGNORECASE)
@@ -32,13 +33,18 @@ def read_year_of_changes(text: str, reading: Reading) -> None:
     changes = document.get("changes") or {}
     if not members or not isinstance(changes, dict):
         raise BadFile(f"It needs a list under {_FIRST_LIST}, and dates under changes.")
-    for day, change in sorted((_day(written), change) for written, change in changes.items()):
+    if len(changes) > MAX_CHANGES:
+        raise BadFile(f"It has over {MAX_CHANGES} days of changes. Give each year a file.")
+    for written in sorted(changes, key=_day):
+        day, change = _day(written), changes[written]
         if day < first_day:
             raise BadFile(f"Its change of {day} comes before its year, {first_day.year}.")
         leaving = _symbols(change, "difference")
         if strangers := leaving - members:
             reading.warnings.append(f"{min(strangers)} leaves on {day}, but is not a member.")
         lists[day] = members = (members - leaving) | _symbols(change, "union")
+        if len(members) > MAX_MEMBERS:
+            raise BadFile(f"The index has over {MAX_MEMBERS:,} members on {day}.")
     reading.batch.index_lists += [
         IndexList(index, day, tuple(sorted(symbols))) for day, symbols in lists.items()
     ]
@@ -109,6 +115,8 @@ def _symbols(section: Any, key: str) -> set[str]:
     written = (section.get(key) or []) if isinstance(section, dict) else None
     if not isinstance(written, list) or not all(isinstance(item, str) for item in written):
         raise BadFile(f"Its {key} is not a list of tickers.")
+    if len(written) > MAX_MEMBERS:
+        raise BadFile(f"Its {key} lists over {MAX_MEMBERS:,} tickers.")
     symbols = {item: try_symbol(item) for item in written}
     for item, symbol in symbols.items():
         if symbol is None:

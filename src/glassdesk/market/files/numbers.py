@@ -14,6 +14,8 @@ from glassdesk.market.files.reading import BadFile, BadRow, DecimalMark
 MISSING = frozenset(("", *". - -- — – n/a na nan null none #n/a nd".split()))
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12, "万": 10**4, "亿": 10**8}
 _ORNAMENT = re.compile(r"(?:us|hk)?\$|usd|eur|gbp|cny|hkd|rmb|[€£¥元%\s'’]|^=|\"")
+# Digits that only look joined once marks are dropped: 12€50, 4 1, or 12.5¹ with its footnote.
+_TWO_NUMBERS = re.compile(r"\d[\s'’$€£¥元%]+(?!\d{3}(?!\d))\d|[²³¹⁰⁴-⁹₀-₉①-⒛]")
 _NUMBER = re.compile(r"([+-]?)([\d.,]*\d[.,]?)(e[+-]?\d{1,3})?([kmbt万亿]?)")
 _GROUPED = r"(?:\d*|[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}})(?:{1}\d*)?"
 _SHAPES = {
@@ -103,7 +105,7 @@ def _marks_that_fit(cell: str) -> list[DecimalMark]:
 
 
 def _match(text: str) -> re.Match[str] | None:
-    if len(text) > 60:
+    if len(text) > 60 or _TWO_NUMBERS.search(text):
         return None
     bare = _ORNAMENT.sub("", unicodedata.normalize("NFKC", text).casefold()).replace("−", "-")
     if bare.startswith("(") and bare.endswith(")"):

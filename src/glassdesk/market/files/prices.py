@@ -149,8 +149,9 @@ def _stacked(table: Table) -> Table:
     headings = list(dict.fromkeys(table.header[1:]))
 
     def row_of(symbol: str, row: Row) -> Row:
-        cells = dict(enumerate(row[1]))
-        values = (cells.get(places[symbol].get(heading, -1), "") for heading in headings)
+        cells = row[1]
+        own = {heading: cells[at] for heading, at in places[symbol].items() if at < len(cells)}
+        values = (own.get(heading, "") for heading in headings)
         return row[0], [cells[0], symbol, *values]
 
     return Table(

@@ -23,6 +23,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _HEAD_ROWS, _HEAD_LINES, _HEAD_CHARACTERS = 60, 5_000, 200_000
 _MAX_FIELDS = 500
+MAX_COLUMNS = 10_000
 
 
 @dataclass
@@ -74,6 +75,8 @@ def table_from_text(text: str, whole: Lines | None = None) -> Table | None:
     *_, negated_index, mark = max(candidates)
     head, index = heads[mark], -negated_index
     last_line, header = head[index]
+    if len(header) > MAX_COLUMNS:
+        raise BadFile(f"It has over {MAX_COLUMNS:,} columns. Split it up.")
     symbols = head[index - 1][1] if index and _labelled(head[index - 1][1], "ticker") else []
     for line, cells in head[index + 1 : index + 3]:
         if _is_ticker_row(cells):

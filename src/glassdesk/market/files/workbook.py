@@ -64,6 +64,8 @@ def _as_csv(rows: Iterable[tuple[Any, ...]], mark: DecimalMark | None, room: int
     writer = csv.writer(text)
     width = 0
     for row in islice(rows, _MAX_ROWS):
+        if any(cell.value is not None for cell in row[_MAX_COLUMNS:]):
+            raise BadFile(f"A sheet has over {_MAX_COLUMNS} columns. Save it as CSV.")
         cells = [_as_text(cell, mark) for cell in row[:_MAX_COLUMNS]]
         width = max(width, len(cells))  # empty cells at a row's end are not saved
         writer.writerow(cells + [""] * (width - len(cells)) if cells else [])

@@ -1,7 +1,5 @@
 """A broker's sign-in on disk: private to its owner, replaced whole, renewed by one at a time."""
 
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -12,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from glassdesk.core.brokerage import BrokerError, LoginExpired, NotSent
 from glassdesk.core.clock import utc_now
+from glassdesk.core.private_file import write_private
 from glassdesk.core.secrets import register_secret
 
 _LARGEST_FILE = 64_000
@@ -109,16 +108,7 @@ class TokenFile:
 
     def _write(self, tokens: Tokens) -> None:
         _mask(tokens)
-        # mkstemp makes the file private before it holds anything.
-        handle, draft = tempfile.mkstemp(dir=self.path.parent, prefix=f".{self._broker}-")
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(tokens.model_dump_json().encode())
-                file.flush()
-                os.fsync(file.fileno())
-            Path(draft).replace(self.path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        write_private(self.path, tokens.model_dump_json().encode())
 
     def _unusable(self, error: OSError) -> NotSent:
         return NotSent(f"Cannot use {self.path}: {error.strerror}. Check the folder's permissions.")

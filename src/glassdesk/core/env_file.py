@@ -4,6 +4,7 @@ import io
 import logging
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from dotenv.parser import Binding, parse_stream
@@ -36,16 +37,29 @@ _log = logging.getLogger(__name__)
 
 def read_env_file(path: Path) -> dict[str, str | None]:
     """Names are in capitals. Of two lines with one name, the later counts."""
-    lines = map(_tidied, re.split(r"\r\n?|\n", _INVISIBLE.sub("", _text_of(path))))
+    return env_values(env_text(path), path)
+
+
+def env_values(text: str, path: Path) -> dict[str, str | None]:
     values: dict[str, str | None] = {}
-    for binding in parse_stream(io.StringIO("\n".join(lines))):
+    for binding in env_bindings(text):
         _account_for(binding, path)
         if binding.key and binding.value is not None:
             values[binding.key.upper()] = binding.value
     return values
 
 
-def _text_of(path: Path) -> str:
+def env_bindings(text: str) -> Iterator[Binding]:
+    """Their text is tidied, but has as many lines as what was typed."""
+    lines = map(_tidied, re.split(r"\r\n?|\n", _INVISIBLE.sub("", text)))
+    return parse_stream(io.StringIO("\n".join(lines)))
+
+
+def single_quoted(value: str) -> str:
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+def env_text(path: Path) -> str:
     try:
         if not path.is_file():
             return ""
@@ -66,7 +80,7 @@ def _tidied(line: str) -> str:
     if value.startswith("#") and assignment[2][0].isspace():
         value = ""
     elif quoted := _CURLY.fullmatch(value) or _WINDOWS_PATH.fullmatch(value):
-        value = "'" + quoted[1].replace("\\", "\\\\").replace("'", "\\'") + "'"
+        value = single_quoted(quoted[1])
     return f"{name}={value}"
 
 

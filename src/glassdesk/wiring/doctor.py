@@ -58,17 +58,20 @@ def _brokers(settings: Settings, policy: Policy | None, *, online: bool) -> list
     """One finding for each place that an order can go to."""
     status = Status.READY if policy and not policy.live else Status.OFF
     findings = [Finding("paper", status, "The built-in account, with simulated fills.")]
-    brokers = Brokers(settings)
-    for name in brokers.configured():
-        row = brokers.status(name, online=online)
-        money = {True: "Sandbox.", False: "Real money.", None: ""}[row.get("sandbox")]
-        status = Status(row["state"])
-        if status is Status.PROBLEM and not (policy and policy.live):
-            status = Status.WARNING
-        own = shown(settings, (n for n in settings.names() if n.startswith(f"{name.upper()}_")))
-        hidden = [replace(each, value=None) for each in own]  # account numbers, and unknown names
-        findings.append(Finding(name, status, f"{money} {row['detail']}".strip(), None, hidden))
+    for name in Brokers(settings).configured():
+        finding = broker_finding(settings, name, online=online)
+        if finding.status is Status.PROBLEM and not (policy and policy.live):
+            finding = replace(finding, status=Status.WARNING)
+        findings.append(finding)
     return findings
+
+
+def broker_finding(settings: Settings, name: str, *, online: bool) -> Finding:
+    row = Brokers(settings).status(name, online=online)
+    money = {True: "Sandbox.", False: "Real money.", None: ""}[row.get("sandbox")]
+    own = shown(settings, (n for n in settings.names() if n.startswith(f"{name.upper()}_")))
+    hidden = [replace(each, value=None) for each in own]  # account numbers, and unknown names
+    return Finding(name, Status(row["state"]), f"{money} {row['detail']}".strip(), None, hidden)
 
 
 def _mode(settings: Settings, policy: Policy | None) -> Finding:

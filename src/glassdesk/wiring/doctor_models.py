@@ -29,16 +29,16 @@ def model_findings(
     for name in () if model else _NAMING:
         if label := settings.text(name):
             named.setdefault(label, []).append(name)
-    findings = [_of_model(settings, *each, online, consent) for each in named.items()]
+    findings = [model_finding(settings, *each, online, consent) for each in named.items()]
     in_use = {each.name for finding in findings for each in finding.settings}
     for name, provider in PROVIDERS.items():
         found = settings.find(*provider.key_settings, *provider.url_settings)
         if found and found.name not in in_use:
-            findings.append(_of_unused(settings, name, online))
+            findings.append(provider_finding(settings, name, online))
     return findings
 
 
-def _of_model(
+def model_finding(
     settings: Settings, label: str, named_by: list[str], online: bool, consent: PullConsent
 ) -> Finding:
     finding = Finding(one_line(label, 60), Status.READY, "", settings=shown(settings, named_by))
@@ -66,7 +66,7 @@ def _of_model(
         return finding.became(Status.PROBLEM, error.message)
 
 
-def _of_unused(settings: Settings, provider: str, online: bool) -> Finding:
+def provider_finding(settings: Settings, provider: str, online: bool) -> Finding:
     step = f"To use it, set MODEL_NAME={provider}:NAME."
     read = shown(settings, _settings_of(provider))
     finding = Finding(provider, Status.OFF, "No model of it is named.", step, read)

@@ -1,29 +1,28 @@
 """Settings that are unreadable, ignored, or a letter away from one that guards money."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from functools import partial
 
+from glassdesk.agents.choice import choose_model
 from glassdesk.core.env_file import SAFETY
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.text import one_line
 from glassdesk.research.request import Options
-from glassdesk.research.roster import ROLE_NAMES
-from glassdesk.settings import Settings
+from glassdesk.settings import DATABASE_URL, Settings, invalid
 from glassdesk.sources.live import ORDER_SETTING, in_order
 from glassdesk.wiring.brokers import Brokers
-from glassdesk.wiring.doctor_findings import Finding, Shown, Status, shown
+from glassdesk.wiring.configuration.catalogue import IGNORED, by_name, catalogue, entries_of
+from glassdesk.wiring.configuration.entries import Entry
+from glassdesk.wiring.doctor_findings import Finding, Shown, Status, host_of, shown
 from glassdesk.wiring.research import analysis_request
 from glassdesk.wiring.server import server_settings
 from glassdesk.wiring.trading import trading_policy
+from glassdesk.wiring.watch import channels
 
-_OTHERS = (
-    *"BROKER GLASSDESK_HOME MAX_DEBATE_ROUNDS MAX_RISK_DEBATE_ROUNDS AGENT_MAX_STEP DEBUG_MODE "
-    "VERBOSE_LOGGING API_HOST API_PORT API_CORS_ORIGINS API_ALLOWED_HOSTS".split(),
-    ORDER_SETTING,
-    *(f"{role.upper()}_MCP" for role in ROLE_NAMES),
-)
-_IGNORED = ("RUNTIME_ENV_PATH", "EXECUTION_DB_PATH", "EXECUTION_SESSION_ID", "EXECUTION_MODE")
+_ELSEWHERE = ("role_models",)  # among the findings on models
 _BY_WORDS = {frozenset(name.split("_")): name for name in SAFETY}
 # Short forms that are too far off for a comparison of letters.
 _MISTAKEN = {
@@ -37,20 +36,43 @@ _MISTAKEN = {
 
 
 def settings_findings(settings: Settings) -> list[Finding]:
+    """Models, sources, brokers and the store have findings of their own."""
+    sections = catalogue(plugins=False)
+    groups = [g for each in sections.values() for g in each if g.id not in _ELSEWHERE]
+    entries = entries_of(group for group in groups if group.service is None)
     unreadable = list(_unreadable(settings))
-    faulty = {finding.name for finding in unreadable}
-    read = [
-        Finding(each.name, Status.READY, "", settings=[each])
-        for each in shown(settings, (*SAFETY, *_OTHERS))
-        if each.name not in faulty
-    ]
-    return [*unreadable, *filter(None, map(partial(_unread, settings), settings.names())), *read]
+    skipped = {DATABASE_URL, *(finding.name for finding in unreadable)}
+    read = [_read(settings, entry) for entry in entries if entry.name not in skipped]
+    known = by_name(sections)
+    unread = [_unread(settings, name) for name in settings.names() if name not in known]
+    sandboxes = shown(settings, (name for name in SAFETY if known[name] not in entries))
+    switches = [Finding(each.name, Status.READY, "", settings=[each]) for each in sandboxes]
+    return [*unreadable, *filter(None, [*unread, *read]), *switches]
+
+
+def clashes(settings: Settings) -> list[str]:
+    """Faults between settings that the Settings page edits, each of which may be fine alone."""
+    readers = (channels, lambda s: choose_model("any", s.text))
+    return [error.message for read in readers if (error := _error_of(read, settings))]
+
+
+def _read(settings: Settings, entry: Entry) -> Finding | None:
+    if (found := settings.find(entry.name)) is None:
+        return None
+    (each,) = shown(settings, [entry.name])
+    if entry.secret or entry.form.is_url:
+        each = replace(each, value=None if entry.secret else host_of(found.value))
+    elif not entry.form.accepts(found.value):
+        problem = invalid(found, entry.form.expected).message
+        return Finding(entry.name, Status.PROBLEM, problem, settings=[each])
+    return Finding(entry.name, Status.READY, "", settings=[each])
 
 
 def _unreadable(settings: Settings) -> Iterator[Finding]:
     readers: list[Callable[[Settings], object]] = [
         trading_policy,
         server_settings,
+        channels,
         lambda s: Brokers(s).default(),
         lambda s: s.switch("TRADING_HALTED", False),
         lambda s: s.offline,
@@ -86,11 +108,11 @@ def _without(settings: Settings, unwanted: str) -> Settings:
 
 def _unread(settings: Settings, name: str) -> Finding | None:
     """The value is not shown: under a name that we do not know it may be a secret."""
-    if name in SAFETY or name in _OTHERS or (found := settings.find(name)) is None:
+    if (found := settings.find(name)) is None:
         return None
     label = one_line(name, 60)
     finding = partial(Finding, label, settings=[Shown(label, found.origin, None)])
-    if name in _IGNORED or name.endswith("_HTTP_PORT"):
+    if any(fnmatchcase(name, ignored) for ignored in IGNORED):
         return finding(Status.OFF, "Ignored: glassdesk has one store and one port.")
     if meant := _meant(name):
         detail = f"Nothing reads {label}, so it has no effect."

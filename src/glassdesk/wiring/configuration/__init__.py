@@ -1,0 +1,1 @@
+"""Every setting, described once, and the changes that the Settings page may make."""

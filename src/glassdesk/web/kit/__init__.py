@@ -1,4 +1,4 @@
-"""What pages are built from. docs/web.md shows how."""
+"""What pages are built from. docs/contributing.md shows how."""
 
 from glassdesk.web.kit import formats
 from glassdesk.web.kit.charts import Level, Line, Trade, candle_chart, chart, line_chart

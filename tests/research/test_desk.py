@@ -189,10 +189,11 @@ def test_an_invented_figure_is_listed_and_colleagues_are_told(model):
     assert "Unverified figures: $77.7B" in prompts_by_role(model)["bull_researcher"]
 
 
-def test_a_figure_in_the_decisions_reasons_is_checked(model):
-    model.script = script(risk_manager=lambda body: plan(body, reasons=["Margins are 71.3%."]))
+def test_the_decisions_first_words_and_its_reasons_are_checked(model):
+    words = {"summary": "Shares at $777.77 are cheap.", "reasons": ["Margins are 71.3%."]}
+    model.script = script(risk_manager=lambda body: plan(body, **words))
     figures = data_of(*APPLE, "--agents", "risk_manager")["figures"]
-    assert [f["text"] for f in figures["unverified"]] == ["71.3%"]
+    assert [f["text"] for f in figures["unverified"]] == ["$777.77", "71.3%"]
 
 
 def test_quoting_the_traders_stop_is_no_claim(model):

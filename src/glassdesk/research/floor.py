@@ -12,6 +12,7 @@ from glassdesk.core.facts import per_share
 from glassdesk.research.dossier import Dossier
 from glassdesk.research.request import AnalysisRequest, Seat
 from glassdesk.research.wording.phrases import Phrases
+from glassdesk.research.wording.plans import lead
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Floor:
         if len(self._levels) > levels:
             self._level_checker = FigureChecker(self._levels)
         self.statements += [
-            Statement(seat, said, self.figures_in(said.text)) for seat, said in wave
+            Statement(seat, said, self.figures_in(self._own_words(said))) for seat, said in wave
         ]
 
     def figures_in(self, text: str) -> list[Figure]:
@@ -93,6 +94,11 @@ class Floor:
         # A plan's level, quoted by a colleague, is an opinion under discussion and not a claim.
         quoted = {f.start for f in self._level_checker.check(text) if f.verified}
         return [f for f in figures if f.verified or f.start not in quoted]
+
+    def _own_words(self, said: Contribution) -> str:
+        """Code opens a plan with "Buy:", after which any price would read as the plan's level."""
+        opening = lead(said.output["action"], self.say) if said.output else ""
+        return said.text.removeprefix(opening).rjust(len(said.text))
 
     def _note_tool_answers(self, seat: Seat, said: Contribution) -> None:
         for call in said.tool_calls:

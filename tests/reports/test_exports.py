@@ -24,6 +24,7 @@ from glassdesk.reports.export import render
 from glassdesk.reports.pdf import to_pdf
 from glassdesk.reports.prose import read_markdown
 from glassdesk.reports.word import to_docx
+from glassdesk.research.wording.reasons import in_language
 from tests.support.cli import data_of
 from tests.support.desk import plan, script
 from tests.support.model_endpoint import ModelEndpoint
@@ -114,6 +115,16 @@ def text_in(name, content):
 
 def squeezed(text):
     return re.sub(r"[\s\u200b]", "", text)
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_a_client_is_told_what_is_missing_but_not_how_to_run_the_desk(played, said, lang):
+    analysis = played[0]["en"]
+    reason = next(i["reason"] for i in analysis["evidence"] if "OFFLINE" in (i["reason"] or ""))
+    turns = [t | {"text": in_language(reason, lang), "figures": []} for t in analysis["transcript"]]
+    _, body = said(lang=lang, transcript=turns)
+    assert body.count(in_language(reason.partition(". ")[0] + ".", lang)) > len(turns) / 2
+    assert not re.search("OFFLINE|glassdesk d", body)
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -9,6 +9,7 @@ from glassdesk.reports import document as d
 from glassdesk.reports.prose import CLOSE, OPEN, read_markdown, without_emoji
 from glassdesk.reports.words import Words, literal
 from glassdesk.research.result import Analysis
+from glassdesk.research.wording.reasons import without_advice
 
 Turn = Mapping[str, Any]
 _UNDER_A_SPEAKER = 4
@@ -43,7 +44,8 @@ def spoken(turn: Turn, say: Words, start: int = 0, end: int | None = None) -> li
             written += f" [{source}]"
         pieces += [text[done:first], written]
         done = last
-    blocks = read_markdown(without_emoji("".join([*pieces, text[done:]])), _UNDER_A_SPEAKER)
+    marked = without_advice("".join([*pieces, text[done:]]))
+    blocks = read_markdown(without_emoji(marked), _UNDER_A_SPEAKER)
     if blocks[-1:] == (credit := read_markdown(say("notice.rule_based"))):
         blocks[-1] = d.Paragraph(run_in(credit), "small")
     return blocks

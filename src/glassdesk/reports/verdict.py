@@ -11,6 +11,7 @@ from glassdesk.reports.words import Words, literal
 from glassdesk.research import roster
 from glassdesk.research.result import Analysis
 from glassdesk.research.wording import plans
+from glassdesk.research.wording.reasons import without_advice
 
 _TONES: dict[str, d.Tone] = {"buy": "up", "sell": "down", "hold": "flat"}
 _ENDINGS = ("failed", "cancelled", "stopped")
@@ -89,8 +90,9 @@ def ruling(analysis: Analysis) -> Turn | None:
 def summary(analysis: Analysis, say: Words) -> list[d.Block]:
     text = analysis["decision"]["summary"] or ""
     if (turn := ruling(analysis)) is None:
-        is_an_error = analysis["decision"]["status"] == "failed"
-        return [d.Paragraph(literal(say.reason(text)))] if is_an_error else read_markdown(text)
+        if analysis["decision"]["status"] == "failed":
+            return [d.Paragraph(literal(say.reason(text)))]
+        return read_markdown(without_advice(text))
     start = turn["text"].index(text, _after_lead(analysis, turn, say))
     return spoken(turn, say, start, start + len(text))
 

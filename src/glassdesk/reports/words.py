@@ -10,6 +10,7 @@ from glassdesk.reports.document import Heading, Line, plain
 from glassdesk.reports.prose import clean, without_emoji
 from glassdesk.research import roster
 from glassdesk.research.wording.phrases import Phrases
+from glassdesk.research.wording.reasons import without_advice
 
 
 class Words(Phrases):
@@ -18,6 +19,9 @@ class Words(Phrases):
     def __init__(self, lang: str) -> None:
         super().__init__(lang)
         self._tables = {**self._tables, "document": _labels()[self.lang]}
+
+    def reason(self, english: str) -> str:
+        return super().reason(without_advice(english))
 
     def heading(self, key: str) -> Heading:
         return Heading(2, plain(self(key)))

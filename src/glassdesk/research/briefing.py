@@ -13,6 +13,7 @@ from glassdesk.research.floor import Floor, Statement
 from glassdesk.research.options import LANGUAGES
 from glassdesk.research.request import Seat
 from glassdesk.research.roster import role
+from glassdesk.research.wording.reasons import without_advice
 
 _TAGS = {"report": "report", "speech": "speech"}
 
@@ -107,7 +108,8 @@ def _evidence(items: Iterable[Evidence], floor: Floor, *, detailed: bool) -> str
         lines += [_line(item, floor.request.lang, detailed=detailed) for item in group]
     missing = (item for item in items if item.value is None)
     for reason, group in groupby(missing, lambda item: item.reason):
-        lines.append(f"Missing: {', '.join(item.name for item in group)}. {reason}")
+        names = ", ".join(item.name for item in group)
+        lines.append(f"Missing: {names}. {without_advice(reason or '')}")
     return quoted("evidence", "\n".join(lines))
 
 

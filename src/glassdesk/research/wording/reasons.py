@@ -2,12 +2,34 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _SLOT = re.compile(r"\\\{(\w+)\\\}")
 _LONGEST_SENTENCE = 400
+_FOR_THE_OPERATOR = re.compile(
+    r" ?(?:GLASSDESK_OFFLINE is on, so no vendor was asked|Check the network(?=\. Add files)"
+    r"|(?:Add|Import|Set|Files can|A 10-K can) [^.\n]{0,80}`glassdesk data import`[^.\n]{0,30})\."
+    r"|(?:已开启 GLASSDESK_OFFLINE|请检查网络。可用|可用 `glassdesk data import`)[^。\n]{0,60}。"
+)
+
+
+def without_advice(text: str) -> str:
+    """A report's reader learns what is missing. Only the operator can do something about it."""
+    return _FOR_THE_OPERATOR.sub("", text)
+
+
+def once_each(reasons: Iterable[str]) -> list[str]:
+    """The reasons, each without the sentences that an earlier one has said."""
+    said: set[str] = set()
+    kept = []
+    for reason in reasons:
+        new = [s for s in dict.fromkeys(_SENTENCE_END.split(reason)) if s not in said]
+        said.update(new)
+        kept += [" ".join(new)] * bool(new)
+    return kept
 
 
 def in_language(reason: str, lang: str) -> str:

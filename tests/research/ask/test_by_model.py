@@ -1,6 +1,8 @@
+import _thread
 import asyncio
 import itertools
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from glassdesk.app import App
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.research.ask.routing import MAX_VISITS
 from glassdesk.research.ask.team import CHARTS, DATA, NEWS, WRITER
+from glassdesk.store import cancelling
 from glassdesk.store.journal import Journal
 from tests.support.asking import (
     COMPARE,
@@ -162,6 +165,57 @@ def test_of_a_runaway_list_of_roles_only_the_first_is_asked(model):
     model.script = lambda body: runaway if len(model.requests) == 1 else first_price(body)
     turn = asked(PRICE, "handoff")
     assert (turn["route"], turn["answer"]) == ([DATA], TESLA.format(close_of("TSLA")))
+
+
+@pytest.mark.parametrize(
+    ("question", "chosen", "route", "files"),
+    [
+        (REPORT, [DATA], [DATA, NEWS, CHARTS, WRITER], [".png", ".md"]),
+        (REPORT, [WRITER], [WRITER, DATA, NEWS, CHARTS, WRITER], [".png", ".md"]),
+        ("Apple's price, with a chart", [DATA], [DATA, CHARTS], [".png"]),
+        ("Any news reports on Apple?", [NEWS], [NEWS], []),
+    ],
+)
+def test_a_file_that_was_ordered_is_made(model, question, chosen, route, files):
+    model.script = team(chosen, report_writer="Done.", news_analyst="Mixed.", closing="Done.")
+    turn = asked(question, "handoff")
+    assert (turn["route"], [Path(path).suffix for path in turn["files"]]) == (route, files)
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("interrupted", "stopped"), ("cancelled", "cancelled")]
+)
+def test_ctrl_c_or_a_cancel_keeps_what_was_paid_for(model, monkeypatch, code, status):
+    monkeypatch.setattr(cancelling, "CANCEL_POLL_SECONDS", 0.01)
+    runs, ended = App().runs, threading.Event()
+
+    def stop(body):
+        if code == "cancelled":
+            runs.cancel(runs.get("last").run_id)
+        else:
+            _thread.interrupt_main()
+        ended.wait(60)
+        return "Too late."
+
+    choice = {"next": DATA, "task": "Confirm the close of $777.77."}
+    model.script = team([DATA], choice=choice, data_analyst=stop)
+    error = asked(PRICE, of=error_of)
+    ended.set()
+    run_id = error["data"]["run_id"]
+    assert (error["code"], f"runs resume {run_id}" in error["message"]) == (code, True)
+    shown = data_of("runs", "show", run_id)
+    assert (shown["status"], shown["answer"], shown["error"]["code"]) == (status, None, code)
+    assert "No answer." in run("runs", "show", run_id).stdout
+
+    model.script = team([DATA])
+    model.requests.clear()
+    resumed = data_of("runs", "resume", run_id)
+    assert speakers(model) == [DATA, "choice"]
+    assert (resumed["status"], resumed["route"], resumed["error"]) == ("completed", [DATA], None)
+    assert resumed["turns"][0]["steps"][0]["task"].endswith("$777.77 ⚠(unverified).")
+    assert data_of("runs", "resume", run_id) == data_of("runs", "show", run_id) == resumed
+    assert len(model.requests) == 2
+    assert TESLA.format(close_of("TSLA")) in run("runs", "show", run_id).stdout
 
 
 def test_what_a_loop_kept_from_being_done_is_done(model):

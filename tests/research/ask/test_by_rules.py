@@ -61,6 +61,13 @@ def test_no_answer_is_an_error(question, code):
     assert (error["code"], error["data"]["answer"], error["data"]["files"]) == (code, None, [])
 
 
+def test_a_report_says_what_is_missing_and_only_the_terminal_what_to_do():
+    turn = asked("Write a report on AMD's price and news")
+    report = Path(turn["files"][0]).read_text("utf-8")
+    assert (report.count("No headlines for AMD"), turn["answer"].count("OFFLINE")) == (1, 1)
+    assert "glassdesk" not in report.lower()
+
+
 def test_what_is_left_out_is_said():
     answer = asked("Zorblax, Boeing and Tesla prices")["answer"]
     assert f"${close_of('TSLA'):.2f}" in answer

@@ -53,6 +53,7 @@ def tools_for(reading):
         ),
         ("AAPL", [NEWS, "get_social_sentiment"], "Any news on Apple?|苹果最近有什么新闻"),
         ("AAPL", ["get_financials"], "Apple's latest earnings report|苹果的财报怎么样"),
+        ("AAPL", ["get_financials"], "What did Apple report?"),
         ("AAPL", ["get_stock_info"], "What does Apple do?|介绍一下苹果"),
         ("NWSA", [PRICE], "News Corp price"),
         ("", ["get_macro"], "What is the US unemployment rate?|通胀率是多少"),

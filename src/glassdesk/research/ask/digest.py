@@ -12,6 +12,7 @@ from glassdesk.core.instruments import Instrument
 from glassdesk.core.markup import inert
 from glassdesk.core.text import one_line
 from glassdesk.research.ask.wording import Wording
+from glassdesk.research.wording.reasons import once_each
 
 Data = dict[str, Any]
 _ROWS_LISTED = 5
@@ -59,7 +60,7 @@ def digest(calls: Sequence[ToolCall], say: Wording) -> str:
 
 def failures(calls: Sequence[ToolCall], say: Wording) -> list[str]:
     messages = (call.answer["error"]["message"] for call in calls if not call.answer["ok"])
-    return [say.desk.reason(message) for message in dict.fromkeys(messages)]
+    return [say.desk.reason(message) for message in once_each(messages)]
 
 
 def sources(calls: Sequence[ToolCall]) -> list[str]:

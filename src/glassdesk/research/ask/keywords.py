@@ -46,7 +46,7 @@ _TOPICS = {
     "financials": _words(
         r"(?:financials?|earnings|annual|quarterly)(?: reports?| statements?)|financials?|earnings"
         r"|fundamentals?|revenues?|sales|profit\w*|income|eps|margins?|debt|cash(?: ?flow)?"
-        r"|balance sheet|roe",
+        r"|balance sheet|roe|(?:did|does) +_ +report",
         r"财务(?:报告|报表|数据|状况)?|财报|[年季]报|基本面|营收|收入|净?利润率?|[毛净]利率|盈利|业绩"
         r"|负债|现金流|每股收益",
     ),
@@ -93,6 +93,11 @@ _ABOUT_THE_FORM = {"compare", "chart", "report"}
 _REFERS_BACK = _words(r"its?|they|them|their|that|this|those|both|same", r"它们?|他们|该股|这|两者")
 _DECLINED = _words(
     r"(?:no|without)(?: an?| any)? (?:chart|graph|report)s?", r"(?:不要|不用|无需)画?(?:图表?|报告)"
+)
+_ORDERS_REPORT = _words(
+    r"(?:create|make|write|save|generate|prepare|produce|put|give me|i (?:want|need))\b.*"
+    r"(?<!annual )(?<!quarterly )(?<!earnings )\b(?:report|memo)",
+    r"(?:生成|写|做|出|保存|创建|制作).*(?<!财务)(?:报告|研报)",
 )
 _LISTED = re.compile(r",| (?:and|or|vs|versus)\b")
 # All that a question without a topic may hold: "and how about AMD over the last year?"
@@ -144,6 +149,16 @@ def read_question(view: MarketView, text: str, before: Reading | None = None) ->
     if reading.problem:
         return reading
     return _with_implied_topics(_following(reading, before) if before else reading)
+
+
+def orders_a_report(text: str) -> bool:
+    """Stricter than the topic, which "any news reports on Apple?" has too."""
+    return _ORDERS_REPORT.search(text) is not None
+
+
+def orders_a_chart(text: str) -> bool:
+    """In its own words, where the topic may come from an earlier question."""
+    return _TOPICS["chart"].search(_DECLINED.sub(" ", text)) is not None
 
 
 def _is_a_name(word: re.Match[str]) -> bool:

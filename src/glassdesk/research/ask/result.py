@@ -81,7 +81,7 @@ def _step(board: Board, step: Step) -> Document:
     return {
         "role": step.role,
         "title": member(step.role).title_in(board.question.lang),
-        "task": step.task,
+        "task": board.marked(step.task),
         "chosen_by": step.chosen_by,
         "status": "failed" if step.error else "done",
         "text": board.marked(step.text),

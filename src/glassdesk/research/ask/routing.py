@@ -18,10 +18,10 @@ from glassdesk.core.text import one_line
 from glassdesk.research.ask import prompts
 from glassdesk.research.ask.board import STEP, Board, Step
 from glassdesk.research.ask.digest import digest, failures
-from glassdesk.research.ask.keywords import UNANSWERABLE, Reading
+from glassdesk.research.ask.keywords import UNANSWERABLE, Reading, orders_a_chart, orders_a_report
 from glassdesk.research.ask.plans import planned_route
 from glassdesk.research.ask.specialists import Specialists
-from glassdesk.research.ask.team import SPECIALISTS, SUPERVISOR, WRITER, member
+from glassdesk.research.ask.team import CHARTS, SPECIALISTS, SUPERVISOR, WRITER, member
 
 ROUTINGS = ("explicit", "handoff")
 MAX_VISITS = 8
@@ -156,11 +156,15 @@ def _findings(steps: Sequence[Step]) -> set[str]:
 
 
 def _neglected(board: Board, *, was_stopped: bool) -> list[str]:
-    """A small model may answer from memory, ask the wrong role, or never get past the first."""
-    needed, asked = planned_route(board.question.reading), {step.role for step in _chosen(board)}
-    if was_stopped or asked.isdisjoint(needed):
-        return [role for role in needed if role not in asked]
-    return []
+    """A small model may answer from memory, ask the wrong role, or stop before a file is made."""
+    question = board.question
+    needed = planned_route(question.reading)
+    # A writer that was asked before anyone had findings had nothing to save.
+    asked = {s.role for s in _chosen(board) if s.role != WRITER or s.files or s.error}
+    left = [role for role in needed if role not in asked]
+    if was_stopped or left == needed or (WRITER in left and orders_a_report(question.text)):
+        return left
+    return [CHARTS] if CHARTS in left and orders_a_chart(question.text) else []
 
 
 async def _by_keywords(team: Specialists) -> Said:

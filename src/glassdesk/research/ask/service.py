@@ -40,6 +40,7 @@ from glassdesk.tools.definition import ToolContext
 KIND = "conversation"
 MAX_QUESTION_LENGTH = 4000
 MAX_TURNS = 200
+_OUTCOME = ("answer", "route", "files", "figures", "error")
 
 
 @dataclass(frozen=True)
@@ -125,12 +126,14 @@ class Supervisor:
             return await self._play(board, options, model, on_step)
 
     def read(self, run_id: str) -> Document:
+        """Every turn, and the last one's outcome where `ask` gives it."""
         run = self._conversation(run_id)
         journal = Journal(self.store, run.run_id, replaying=True)
         boards = boards_of(journal)
         turns = [turn_document(b, run.status if b is boards[-1] else "stopped") for b in boards]
         whole = {"run_id": run.run_id, "kind": KIND, "status": run.status, "turns": turns}
-        return whole | {"usage": jsonable(usage_of(journal))}
+        last = {name: turn[name] for turn in turns[-1:] for name in _OUTCOME}
+        return whole | last | {"usage": jsonable(usage_of(journal))}
 
     def _conversation(self, typed: str) -> Run:
         """Here `last` is the last conversation, whatever other runs have followed it."""

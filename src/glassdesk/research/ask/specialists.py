@@ -21,6 +21,7 @@ from glassdesk.research.ask.board import SAVE_REPORT, STEP, Board, Chooser, Step
 from glassdesk.research.ask.digest import digest, sources
 from glassdesk.research.ask.plans import Call, planned_calls
 from glassdesk.research.ask.team import CHARTS, DATA, NEWS, WRITER, member, team_rules
+from glassdesk.research.wording.reasons import without_advice
 from glassdesk.store.journal import Steps
 from glassdesk.tools.catalogue import find_tool
 from glassdesk.tools.definition import ToolContext
@@ -49,7 +50,7 @@ class Specialists:
     def announce(self, role: str, state: str, task: str = "", files: Sequence[str] = ()) -> None:
         title = member(role).title_in(self.board.question.lang)
         who = {"run_id": self.board.journal.run_id, "role": role, "title": title}
-        self.on_step(who | {"state": state, "task": task, "files": list(files)})
+        self.on_step(who | {"state": state, "task": self.board.marked(task), "files": list(files)})
 
     async def consult(self, visit: str, role: str, task: str, chosen_by: Chooser) -> Step:
         """`visit` names it in the journal. It raises if it fails with nothing else to go on."""
@@ -95,7 +96,8 @@ class Specialists:
         )
         calls += reply.tool_calls
         step = replace(step, text=reply.text, calls=calls, notes=reply.notes)
-        if not is_first or role not in (CHARTS, WRITER) or step.files:
+        has_a_file = any(each.files for each in (*board.steps, step) if each.role == role)
+        if role not in (CHARTS, WRITER) or has_a_file:
             return step
         made = await self._run(role, self._planned(role), steps)
         if not made:
@@ -113,8 +115,8 @@ class Specialists:
 
     def _planned_report(self) -> list[Call]:
         board, say = self._reported, self.board.say
-        findings = [step for step in board.steps if step.role != WRITER and step.answered]
-        if not findings:
+        findings = [step for step in board.steps if step.role != WRITER and step.calls]
+        if not any(step.answered for step in findings):
             return []
         parts = []
         for step in findings:
@@ -152,7 +154,7 @@ class Specialists:
                     given[name] = board.marked(text)
             if isinstance(text := given.get("content"), str) and text.strip():
                 charts = [f"![]({name})" for name in self._charts() if name not in text]
-                given["content"] = "\n\n".join([text, *charts, self._footer()])
+                given["content"] = "\n\n".join([without_advice(text), *charts, self._footer()])
             return await save.call(given, key)
 
         return replace(save, call=call)

@@ -98,6 +98,7 @@ def test_an_analysis_gets_the_options_and_none_of_the_operators_outside_servers(
         ("Research Analog Devices", None, "research"),
         ("Please analyse Tesla", None, "analyze"),
         ("分析苹果", None, "analyze"),
+        ("Run the full desk on Tesla", None, "analyze"),
         ("Analyze Tesla", {"skillId": "research"}, "research"),
         ("Research Tesla", {"skill": "analyze"}, "analyze"),
     ],

@@ -1,11 +1,12 @@
 import asyncio
 import threading
 from datetime import date
+from unittest.mock import Mock
 
 import pytest
 
 from glassdesk.app import App
-from glassdesk.core.errors import InvalidRequest, SettingsError, StoreError
+from glassdesk.core.errors import InvalidRequest, MarketDataError, SettingsError, StoreError
 from glassdesk.market.baskets.collect import BASKETS, STANDARD_BASKETS
 from glassdesk.research.brief_metrics import fiscal_year
 from glassdesk.settings import Settings
@@ -69,9 +70,11 @@ def test_a_resumed_brief_gathers_only_what_it_lacks(app, monkeypatch):
 
 def test_a_fault_in_one_basket_fails_that_basket(app, monkeypatch):
     monkeypatch.setitem(BASKETS, "volatility", lambda *_: 1 / 0)
+    monkeypatch.setitem(BASKETS, "macro", Mock(side_effect=MarketDataError("No series.")))
     brief = play(app, queued(app))
-    assert (brief["status"], brief["sources_failed"]) == ("completed", ["volatility"])
+    assert (brief["status"], brief["sources_failed"]) == ("completed", ["volatility", "macro"])
     assert "ZeroDivisionError" in brief["warnings"][0]
+    assert brief["warnings"][1] == "The macro basket failed: No series."
 
 
 def test_a_brief_without_one_value_fails_and_says_why(app):

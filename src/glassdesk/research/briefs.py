@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.envelope import failure, jsonable
-from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError, StoreError
 from glassdesk.core.facts import Basket
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.threads import in_thread
@@ -127,12 +127,15 @@ class Briefs:
 
 
 def _gather(view: MarketView, instrument: Instrument, name: str) -> tuple[str, dict[str, Any]]:
+    """The tools call the same functions, but round, and drop the reasons of an empty basket."""
     try:
         with _GATHERING:
             found = collect_facts(view, instrument, [name])
         metrics, warnings = found.metrics[name], found.warnings
-    except GlassdeskError:
+    except StoreError:  # no basket's own fault, so the run fails and can be resumed
         raise
+    except GlassdeskError as error:
+        metrics, warnings = {}, [f"The {name} basket failed: {error.message}"]
     except Exception as fault:  # the other five are still worth having
         log.exception("The %s basket of %s failed", name, instrument.symbol)
         metrics, warnings = {}, [f"The {name} basket failed: {type(fault).__name__}: {fault}"]
@@ -156,7 +159,7 @@ def _nothing_found(run: Run, journal: Journal) -> GlassdeskError | None:
     facts = [fact for each in _arrived(journal).values() for fact in each["metrics"].values()]
     if any(fact["value"] is not None for fact in facts):
         return None
-    reason = facts[0]["reason"] if facts else "The server's log says why."
+    reason = facts[0]["reason"] if facts else "The warnings say why."
     return MarketDataError(f"No basket has a value for {run.title}. {reason}")
 
 

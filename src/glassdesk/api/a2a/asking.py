@@ -17,7 +17,9 @@ ANALYZE: Skill = "analyze"
 MAX_ID_LENGTH = 200
 _QUERY_KEYS = ("query", "ticker", "symbol", "company")
 _OPTION_KEYS = ("skill", "skillId", "as_of", "lang", "horizon", "fast")
-_ASKS_FOR_THE_DESK = re.compile(r"\s*(please |请)?(analy[sz]e\b|分析)", re.IGNORECASE)
+_ASKS_FOR_THE_DESK = re.compile(
+    r"\s*(please |请)?(analy[sz]e\b|分析|(run )?(the |a )?full (desk|analysis)\b)", re.IGNORECASE
+)
 Short = Annotated[str, Field(min_length=1, max_length=60)]
 
 

@@ -32,3 +32,9 @@ def test_strings_stay_as_typed():
 def test_an_error_names_its_line():
     with pytest.raises(SettingsError, match="line 3"):
         read('/* one\ntwo */ {"a": 1\n"b": 2}')
+
+
+@pytest.mark.parametrize("number", ["10⁴", "1/* or */2"])
+def test_digits_that_are_apart_are_not_joined(number):
+    with pytest.raises(SettingsError, match="not JSON"):
+        read(f'{{"a": {number}}}')

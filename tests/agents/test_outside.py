@@ -199,3 +199,10 @@ def test_a_bad_config_names_the_problem(tmp_path, content, message):
         path.write_text(content, encoding="utf-8")
     with pytest.raises(SettingsError, match=message):
         load_mcp_config(path)
+
+
+def test_a_server_with_more_keys_than_can_be_masked_quickly_is_refused(tmp_path):
+    server = {"command": "a", "env": {f"KEY{n}": f"{n:08}" for n in range(201)}}
+    (tmp_path / "many.json").write_text(json.dumps({"mcpServers": {"a": server}}), "utf-8")
+    with pytest.raises(SettingsError, match="at most 200"):
+        load_mcp_config(tmp_path / "many.json")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from glassdesk.arena.config import load_config
+from glassdesk.arena.config import InvalidConfig, load_config, parse_config
 from glassdesk.store.database import Store
 from tests.support.cli import data_of, error_of
 from tests.support.contests import (
@@ -143,3 +143,10 @@ def test_a_config_may_be_written_as_people_write(encoding):
 
     assert (entry.signature, str(entry.training_cutoff)) == ("模型", "2024-02-29")
     assert entry.openai_base_url == "http://127.0.0.1/v1"
+
+
+def test_a_config_too_deep_to_store_is_refused():
+    entry = {"name": "a", "option": json.loads("[" * 400 + "]" * 400)}
+    days = {"init_date": "2025-10-01", "end_date": "2025-10-03"}
+    with pytest.raises(InvalidConfig, match="nested over 32 deep"):
+        parse_config({"date_range": days, "models": [entry]})

@@ -262,3 +262,8 @@ def test_a_contest_that_stops_leaves_no_empty_report_and_spoils_no_earlier_one(m
     for report in ("earlier.html", "new.html"):
         error_of("arena", "run", write_config(), "--html", report)
     assert (Path("earlier.html").read_text("utf-8"), Path("new.html").exists()) == ("kept", False)
+
+
+def test_a_gzip_bomb_is_not_unpacked(tmp_path):
+    (tmp_path / "bomb.gz").write_bytes(gzip.compress(b"[" + b"[]," * 100_000 + b"[]]"))
+    assert "over 100 times its size" in error_of("arena", "replay", "bomb.gz")["message"]

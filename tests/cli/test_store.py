@@ -14,6 +14,7 @@ from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
 from glassdesk.store.upgrade import migrate
 from glassdesk.trading import audit
+from glassdesk.wiring.backup import back_up
 from tests.support.cli import data_of, error_of, run
 from tests.support.trading import MONDAY, Floor
 
@@ -158,3 +159,27 @@ def test_the_demo_and_the_real_store_never_mix(home, store, elsewhere):
     assert "stays in SQLite" in error_of("--demo", "store", "copy")["message"]
     restored = data_of("--demo", "store", "restore", "demo.backup")
     assert Path(restored["target"]).parent.name == "demo"
+
+
+def damaged_backup(store, script):
+    back_up(store, Path("damaged"))
+    with closing(sqlite3.connect("damaged")) as connection:
+        connection.executescript(script)
+    return "damaged"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "UPDATE alembic_version SET version_num = '0000'",
+        "DROP TABLE properties; CREATE VIEW properties AS SELECT 1 AS name, 1 AS value",
+    ],
+)
+def test_a_backup_that_no_release_wrote_is_refused(store, script):
+    error = error_of("store", "restore", damaged_backup(store, script))
+    assert "not a whole glassdesk backup" in error["message"]
+
+
+def test_an_audit_head_that_is_not_text_is_a_broken_log(store):
+    file = damaged_backup(store, "INSERT INTO properties VALUES ('audit_head', x'31')")
+    assert "not intact" in data_of("store", "restore", file)["notes"][0]

@@ -43,3 +43,7 @@ def test_what_is_no_symbol(text):
 def test_the_canonical_spelling_is_stable(text):
     symbol = try_symbol(text)
     assert symbol is None or try_symbol(symbol) == symbol
+
+
+def test_a_cashtag_of_another_market_is_that_market_s_symbol():
+    assert (try_symbol("$sh600519"), try_symbol("$HK9988")) == ("600519.SH", "9988.HK")

@@ -181,3 +181,8 @@ def test_changed_params_keep_the_rest_of_the_text():
     source = "PARAMS = {'é': 'ü', 'low': -1,  # why\n  'of': [1], 'high': 2.5}\n"
     changed = Strategy(source).with_params({"low": 7, "high": True})
     assert changed.source == source.replace("-1", "7").replace("2.5", "True")
+
+
+@pytest.mark.parametrize("source", ["del a[1:2, 3]", "del a[*b]"])
+def test_a_del_with_no_equivalent_is_left_as_written(source):
+    assert Strategy(source).runnable == source

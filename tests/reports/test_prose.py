@@ -50,3 +50,17 @@ def test_a_cut_leaves_no_part_of_a_figure_and_no_figure_without_its_mark():
         text = d.text_of(clipped(line, room))
         assert ("$7B" in text) == ("(unverified)" in text)
         assert set(re.findall(r"\d[\d,.]*", text)) <= {"1,234.56", "7", "98765"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|a" * 90 + "\n" + "|-" * 90 + "\n" + "a\n" * 90,
+        "|" + "a" * 900 + "|a" * 300 + "\n" + "|-" * 301,
+    ],
+    ids=["short rows", "a first column to repeat"],
+)
+def test_a_table_that_would_be_many_times_its_text_stays_text(text):
+    html = blocks_html(read_markdown(text))
+    assert words(html) == re.sub(r"\s", "", text)
+    assert len(html) < 3 * len(text)

@@ -84,3 +84,9 @@ def test_a_file_that_cannot_be_used_is_refused(home, name, content, advice):
     write(home, name, content)
     with pytest.raises(SettingsError, match=advice):
         read_own_prompts(home / "roles")
+
+
+def test_a_long_header_is_refused_unread(home):
+    write(home, "trader.md", "+++\n" + "a." * 2000 + "a = 1\n+++\nBe brief.")
+    with pytest.raises(SettingsError, match="header is over 4,000 characters"):
+        read_own_prompts(home / "roles")

@@ -66,3 +66,11 @@ def test_the_group_comes_only_with_a_seat():
     with pytest.raises(InvalidRequest, match="no tool group 'arena'"):
         select_tools(["arena"])
     assert "only in a contest" in call("buy", symbol="AAPL", amount=1)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "advice"),
+    [("200 * 5% + 3", "0.05"), ("round(1,234.5)", "1500"), ("5 # shares\n* 20", "comments")],
+)
+def test_calculate_refuses_what_python_would_misread(expression, advice):
+    assert advice in call("calculate", expression=expression)["error"]["message"]

@@ -52,7 +52,7 @@ def _as_json(found: re.Match[str]) -> str:
     if found["string"]:
         return json.dumps(text[1:-1]) if _WINDOWS_PATH.fullmatch(text) else text
     if found["comment"]:
-        return "\n" * text.count("\n")
+        return "\n" * text.count("\n") or " "
     if found["single"] is not None:
         return json.dumps(re.sub(r"\\(['\\])", r"\1", found["single"]))
     if (quoted := found["curly"] or found["light"]) or text[0] in "“”„‘":
@@ -61,4 +61,6 @@ def _as_json(found: re.Match[str]) -> str:
         return f'"{found["word"]}"{found["colon"][:-1]}:'
     if found["word"]:
         return _CONSTANTS.get(text.lower(), text)
+    if not text.isdecimal() and text.isdigit():  # 10⁴ is not 104
+        return text
     return " " if text in _INVISIBLE else unicodedata.normalize("NFKC", text)

@@ -13,6 +13,7 @@ from glassdesk.core.secrets import register_secret
 from glassdesk.core.text import one_line
 
 MAX_SERVERS = 50
+MAX_ITEMS = 200  # of a server's arguments, of its variables, and of its headers
 _SECRET_NAME = re.compile("key|token|secret|passw|auth|credential|cookie|signature", re.I)
 _PLAIN_HEADERS = ("accept", "accept-encoding", "accept-language", "content-type", "user-agent")
 _TRANSPORTS = ("", "stdio", "http", "streamablehttp")
@@ -23,11 +24,11 @@ class ServerConfig(BaseModel):
 
     name: str
     command: str | None = None
-    args: list[str] = Field([], repr=False)
-    env: dict[str, str] = Field({}, repr=False)
+    args: list[str] = Field([], repr=False, max_length=MAX_ITEMS)
+    env: dict[str, str] = Field({}, repr=False, max_length=MAX_ITEMS)
     cwd: str | None = None
-    url: str | None = Field(None, repr=False)
-    headers: dict[str, str] = Field({}, repr=False)
+    url: str | None = Field(None, repr=False, max_length=8000)
+    headers: dict[str, str] = Field({}, repr=False, max_length=MAX_ITEMS)
     transport: str = ""
     timeout: float = Field(600, gt=0, le=86_400)
     disabled: bool = False
@@ -81,10 +82,8 @@ def _server(path: Path | str, name: str, entry: dict[str, Any]) -> ServerConfig:
 
 def _register_secrets(config: ServerConfig) -> None:
     """By name, where values may be ordinary: masking `production` would garble every report."""
-    for name, value in config.headers.items():
-        if name.lower() not in _PLAIN_HEADERS:
-            register_secret(value)
-            register_secret(value.rpartition(" ")[2])  # without `Bearer`
+    sent = [value for name, value in config.headers.items() if name.lower() not in _PLAIN_HEADERS]
+    register_secret(*sent, *(value.rpartition(" ")[2] for value in sent))  # without `Bearer`
     url = urlsplit(config.url or "")
     register_secret(url.password)
     flags = [
@@ -92,6 +91,5 @@ def _register_secrets(config: ServerConfig) -> None:
         for flag, following in zip(config.args, [*config.args[1:], ""], strict=False)
         if flag.startswith("-")
     ]
-    for name, value in (*config.env.items(), *parse_qsl(url.query), *flags):
-        if _SECRET_NAME.search(name):
-            register_secret(value)
+    named = (*config.env.items(), *parse_qsl(url.query), *flags)
+    register_secret(*(value for name, value in named if _SECRET_NAME.search(name)))

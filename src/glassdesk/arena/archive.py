@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from glassdesk.store.journal import Journal
 
 FORMAT = "glassdesk contest 1"
 MAX_BYTES = 1_000_000_000
+MAX_EXPANSION = 100  # of a gzipped file; parsing takes many times the memory of the text
 _LOCAL = ("config_file", "log_path", "folders", "private")  # of no use elsewhere
 _COLUMNS = ("role", "sample", "step", "kind", "payload")
 
@@ -36,8 +38,15 @@ def read_archive(path: Path) -> Archive:
     try:
         with path.open("rb") as file:
             zipped = file.read(2) == b"\x1f\x8b"
+            size = file.seek(0, os.SEEK_END)
+            room = min(size * MAX_EXPANSION if zipped else size, MAX_BYTES)
             file.seek(0)
-            raw = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
+            raw = (gzip.GzipFile(fileobj=file) if zipped else file).read(room + 1)
+        if room < len(raw) <= MAX_BYTES:
+            raise InvalidRequest(
+                f"{path} unpacks to over {MAX_EXPANSION} times its size. If you trust it, unpack "
+                "it first."
+            )
         archive = json.loads(raw) if len(raw) <= MAX_BYTES else None
     except OSError as error:
         raise InvalidRequest(f"Cannot read {path}: {error.strerror or error}.") from None

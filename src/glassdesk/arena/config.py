@@ -24,6 +24,7 @@ from glassdesk.agents.json_file import read_json_object
 from glassdesk.core.clock import wall_time
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.markets import MARKETS, Market
+from glassdesk.core.nesting import is_deeper_than
 from glassdesk.core.records import DAILY, TIMEFRAMES
 from glassdesk.core.secrets import register_secret
 from glassdesk.core.symbols import currency_of, market_of, try_symbol
@@ -39,6 +40,7 @@ AGENT_TYPES = {
     "BaseAgentCrypto": ("crypto", DAILY),
 }
 NASDAQ100 = "nasdaq100"
+MAX_DEPTH = 32
 Baseline = Literal["index", "equal_weight", "momentum", "cash"]
 _NUMBERS = ("max_steps", "max_retries", "base_delay", "initial_cash", "repeats", "max_cost")
 _SECRET = re.compile(r"(^|_)(key|token|secret|password)$", re.I)
@@ -336,6 +338,8 @@ def load_config(path: Path) -> Config:
 
 def parse_config(document: dict[str, Any]) -> Config:
     """A disabled model may be unfinished, and is not read."""
+    if is_deeper_than(document, MAX_DEPTH):
+        raise wrong("the file", f"it is nested over {MAX_DEPTH} deep.")
     if isinstance(models := document.get("models"), list):
         off = {"signature": "off", "enabled": False}
         kept = [off if isinstance(m, dict) and m.get("enabled") is False else m for m in models]
@@ -348,6 +352,6 @@ def parse_config(document: dict[str, Any]) -> Config:
         field = one_line(".".join(map(str, problem["loc"])), 100) or "the file"
         raise wrong(field, f"{message[0].lower()}{message[1:]}.") from None
     for entry in config.entries:
-        for key, value in entry.private.items():
-            register_secret(value if isinstance(value, str) and key != "openai_base_url" else None)
+        keys = entry.private | {"openai_base_url": None}
+        register_secret(*(value for value in keys.values() if isinstance(value, str)))
     return config

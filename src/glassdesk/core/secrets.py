@@ -13,11 +13,16 @@ _known: tuple[str, ...] = ()  # longest first, since one key may hold another
 _registering = threading.Lock()
 
 
-def register_secret(value: str | None) -> None:
-    """Mask `value` from now on, also as it is spelled in URLs and JSON."""
+def register_secret(*values: str | None) -> None:
+    """Mask each value from now on, also as it is spelled in URLs and JSON."""
     global _known
-    if value and len(value) >= _SHORTEST_SECRET:
-        spellings = {value, quote(value, safe=""), json.dumps(value)[1:-1]}
+    spellings = {
+        spelling
+        for value in values
+        if value and len(value) >= _SHORTEST_SECRET
+        for spelling in (value, quote(value, "", errors="replace"), json.dumps(value)[1:-1])
+    }
+    if spellings:
         with _registering:
             _known = tuple(sorted(spellings.union(_known), key=len, reverse=True))
 

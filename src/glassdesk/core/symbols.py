@@ -77,7 +77,8 @@ def _parse(text: str) -> tuple[str, Market] | None:
             share_class = f"PR{share_class[1]}"
         if share_class == "V":  # MKC-V; MKC.V would be Toronto's venture exchange
             return f"{match[1]}-V", US
-        return (f"{match[1]}.{share_class}" if share_class else match[1]), US
+        symbol = f"{match[1]}.{share_class}" if share_class else match[1]
+        return (symbol, US) if symbol == text else _parse(symbol)  # $SH600519 is an A-share
     if _INDEX.fullmatch(text):
         return text, US if text in _US_INDICES else HK if text == "^HSI" else OTHER
     if _ELSEWHERE.fullmatch(text):

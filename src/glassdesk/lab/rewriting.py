@@ -32,6 +32,10 @@ def _deletions(source: str, tree: ast.Module) -> Iterator[Edit]:
         match target:
             case ast.Subscript(slice=ast.Slice(step=step)):
                 return "" if step else f"{text(target)} = []"
+            case ast.Subscript(slice=ast.Tuple(elts=parts)) if any(
+                isinstance(part, ast.Slice | ast.Starred) for part in parts
+            ):
+                return ""  # outside square brackets it would be a syntax error
             case ast.Subscript(value=items, slice=key):
                 return f"({text(items)}).pop(({text(key)}))"
         return ""

@@ -27,6 +27,8 @@ LONGEST = 500_000
 OPEN, CLOSE, _PAD = "\ue000", "\ue001", "\ue002"  # OPEN and CLOSE enclose an unverified figure
 _DEEPEST = 4  # of lists and quotes; more would leave a page no room for the words
 _WIDEST = 10
+MOST_COLUMNS = 100
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _STRAY = dict.fromkeys(map(ord, (OPEN, CLOSE, _PAD, "\ufffe", "\uffff")))
 _BOLD = re.compile(r"(?<![*\\])\*\*(?=[^\s*])([^*\n]{1,300})(?<=[^\s\\])\*\*(?!\*)")
 _WRAPPED = re.compile(r"\s*```(?:markdown|md)\n(.*)\n```\s*", re.DOTALL)
@@ -44,7 +46,8 @@ def read_markdown(text: str, top: int = 1) -> list[Block]:
     if whole := _WRAPPED.fullmatch(text):
         text = whole[1]
     # CommonMark does not close `**结论：**买入`, which is how Chinese is written.
-    tokens = _parser().parse(_BOLD.sub(rf"**{_PAD}\1{_PAD}**", printable(text)))
+    text = _BOLD.sub(rf"**{_PAD}\1{_PAD}**", printable(text))
+    tokens = _parser(_tables_fit(text)).parse(text)
     highest = min((int(t.tag[1]) for t in tokens if t.type == "heading_open"), default=1)
     return _blocks(iter(tokens), top - highest, 0)
 
@@ -59,11 +62,23 @@ def without_emoji(text: str) -> str:
     return _EMOJI.sub("", text.translate(_SIGNS))
 
 
+def _tables_fit(text: str) -> bool:
+    """Short rows are filled up with cells, so a few lines could stand for millions of them."""
+    cells = 0
+    for part in _BLANK_LINE.split(text):
+        lines = part.split("\n")
+        bars = max((line.count("|") for line in lines if not line.strip("|-: \t>")), default=0)
+        if bars > MOST_COLUMNS + 1:
+            return False
+        cells += bars * len(lines)
+    return cells <= max(len(text), 1000)
+
+
 @cache
-def _parser() -> MarkdownIt:
-    unsafe = ["link", "image", "autolink", "reference"]
+def _parser(with_tables: bool) -> MarkdownIt:
+    unwanted = ["link", "image", "autolink", "reference", *([] if with_tables else ["table"])]
     # Models indent for looks, and underline a paragraph with `---` to mean a rule.
-    return MarkdownIt("js-default").disable([*unsafe, "code", "lheading"])
+    return MarkdownIt("js-default").disable([*unwanted, "code", "lheading"])
 
 
 def _blocks(tokens: Iterator[Token], shift: int, depth: int) -> list[Block]:

@@ -12,6 +12,7 @@ from glassdesk.research.request import OwnPrompt
 
 NAMES = (*roster.ROLE_NAMES, roster.HOUSE_RULES)
 MAX_PROMPT_BYTES = 100_000
+MAX_HEADER_CHARACTERS = 4_000  # tomllib takes quadratic time and memory over a dotted key
 _HEADER = re.compile(r"\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _NOT_FOR_ROLES = ("trading", "research", "reports")
 
@@ -57,6 +58,8 @@ def _parsed(name: str, text: str) -> OwnPrompt:
     if text.startswith("+++"):
         if not (parts := _HEADER.fullmatch(text)):
             raise ValueError("its header has no end. Close it with a line of +++")
+        if len(parts[1]) > MAX_HEADER_CHARACTERS:
+            raise ValueError(f"its header is over {MAX_HEADER_CHARACTERS:,} characters. Shorten it")
         header, text = tomllib.loads(parts[1]), parts[2].strip()
     if not text:
         raise ValueError("it has no brief. Write one, or delete the file")

@@ -15,7 +15,7 @@ def stored_format(connection: Connection) -> int | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     version = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    if not re.fullmatch(r"[0-9]{4}", str(version)):
+    if not re.fullmatch(r"(?!0000)[0-9]{4}", str(version)):
         raise StoreError(
             "This database belongs to another program. Give glassdesk one of its own. "
             "Nothing was changed."

@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -29,10 +30,19 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in ("floor", "ceil", "sqrt", "log", "exp")},
 }
 _ALLOWED = f"Use numbers, brackets, + - * / // % ** and {', '.join(_FUNCTIONS)}."
+# Python would read each of these, but not as it was probably meant.
+_MISLEADING = {
+    r"[\d)]% ?[-+]": "% is the remainder here. Write 5% as 0.05.",
+    r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)": "Write 1,500 as 1500, and two arguments as 1, 500.",
+    "#": f"Leave comments out. {_ALLOWED}",
+}
 
 
 def evaluate(expression: str) -> float:
     text = " ".join(expression.replace("^", "**").replace("×", "*").replace("÷", "/").split())
+    for pattern, advice in _MISLEADING.items():
+        if re.search(pattern, text):
+            raise InvalidRequest(advice)
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text, mode="eval")

@@ -100,8 +100,8 @@ def _head(connection: Connection) -> tuple[int, str]:
     stored = connection.scalar(_READ_HEAD)
     if stored is None:
         return _EMPTY
-    seq, _, digest = stored.partition(":")
-    if not seq.isdecimal():
+    seq, _, digest = str(stored).partition(":")  # a damaged file may hold bytes
+    if not seq.isdecimal() or len(seq) > 18:
         raise _broken("The note of its newest entry was changed.", None)
     return int(seq), digest
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, inspect, select
 
 from glassdesk.core.errors import InvalidRequest, NotFound, StoreError
 from glassdesk.market.view import FICTIONAL_PROPERTY
@@ -125,7 +125,9 @@ def _check_file(backup: Store) -> None:
     try:
         with backup.read() as connection:
             verdict = connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()
-            if verdict == "ok" and stored_format(connection) is not None:
+            # No store has a view, and reading one in a table's place might never end.
+            is_plain = verdict == "ok" and not inspect(connection).get_view_names()
+            if is_plain and stored_format(connection) is not None:
                 return
         fault = "it holds no store" if verdict == "ok" else "it is damaged"
     except StoreError as error:

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from glassdesk.api.a2a.errors import INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR, RpcError
+from glassdesk.core.nesting import is_deeper_than
 
 MAX_DEPTH = 32
 _MEMBERS = {"jsonrpc", "id", "method", "params"}
@@ -13,7 +14,8 @@ _MEMBERS = {"jsonrpc", "id", "method", "params"}
 def parse(body: bytes) -> dict[str, Any]:
     try:
         call = json.loads(body, parse_constant=_finite, parse_float=_finite)
-        _check_depth(call)
+        if is_deeper_than(call, MAX_DEPTH):
+            raise ValueError(f"it is nested over {MAX_DEPTH} deep")
         json.dumps(call, ensure_ascii=False).encode()  # half of a surrogate pair is no text
     except (ValueError, RecursionError) as error:
         raise RpcError(
@@ -41,12 +43,3 @@ def _finite(spelled: str) -> float:
     if not math.isfinite(number := float(spelled)):
         raise ValueError(f"{spelled[:20]} is not a finite number")
     return number
-
-
-def _check_depth(value: Any) -> None:
-    level = [value]
-    for _ in range(MAX_DEPTH):
-        nested = (each for each in level if isinstance(each, dict | list))
-        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
-    if level:
-        raise ValueError(f"it is nested over {MAX_DEPTH} deep")

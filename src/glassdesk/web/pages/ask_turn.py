@@ -15,6 +15,7 @@ from glassdesk.web.pages import run_parts as parts
 from glassdesk.web.pages.run_parts import Data
 
 t = kit.Phrases("ask")
+_ABOUT_THE_WORDING = ("not_understood", "unknown_symbol", "ambiguous_symbol")
 
 
 def question(text: str) -> None:
@@ -31,10 +32,13 @@ def draw(turn: Data, working: str | None, retry: Callable[[], Awaitable[None]] |
         elif turn["status"] == "running":
             parts.at_work(t("At work: {role}", role=working) if working else t("Working…"))
         else:
-            why = (turn["error"] or {}).get("message") or t("This question was interrupted.")
-            with kit.notice(why, "bad" if turn["status"] == "failed" else "warn"):
-                if retry:
-                    kit.button(t("Try again"), retry)
+            error = turn["error"] or {}
+            must_be_reworded = error.get("code") in _ABOUT_THE_WORDING
+            is_a_fault = turn["status"] == "failed" and not must_be_reworded
+            why = error.get("message") or t("This question was interrupted.")
+            kit.notice(why, "bad" if is_a_fault else "warn")
+            if retry and not must_be_reworded:
+                kit.button(t("Try again"), retry)
 
 
 def _route(steps: list[Data]) -> None:
@@ -69,7 +73,7 @@ def _answer(turn: Data) -> None:
     about = (
         turn["sources"] and t("Sources: {names}", names=", ".join(turn["sources"])),
         turn["as_of"] and t("as of {day}", day=f.day(turn["as_of"])),
-        not turn["rule_based"] and turn["model"],
+        None if turn["rule_based"] else turn["model"],
         turn["usage"]["cost_usd"] and f.money(turn["usage"]["cost_usd"]),
     )
     for warning in turn["warnings"]:

@@ -1,5 +1,6 @@
 """Research: who speaks, for how long, and what that will cost."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -61,6 +62,8 @@ def _read_defaults(lang: str) -> Data:
 class _Form:
     def __init__(self, query: str, defaults: Data) -> None:
         self._roles: dict[str, ui.checkbox] = {}
+        self._starting = asyncio.Lock()
+        self._started: tuple[str, Options, str] | None = None
         with kit.grid("main-side"):
             with kit.stack():
                 self._subject(query, defaults)
@@ -69,13 +72,10 @@ class _Form:
             with kit.stack("gd-research-side"):
                 with kit.card(t("Before you start")):
                     self._preview = kit.Region(self._read_preview, _preview)
-                    self._problem = kit.stack("gd-region")
                     start = kit.button(t("Start the analysis"), self._start, kind="primary")
                     start.classes("gd-full")
                 kit.Region(_read_under_way, _under_way, every=3)
-        self._query.on(
-            "keydown.enter", lambda: start.run_method("click"), js_handler=parts.ON_PLAIN_ENTER
-        )
+        self._query.on("keydown.enter", self._start, js_handler=parts.ON_PLAIN_ENTER)
         watched = (self._model, self._date, self._rounds, self._risk_rounds, self._samples)
         for field in (*watched, *self._roles.values()):
             field.on_value_change(self._changed)
@@ -87,6 +87,7 @@ class _Form:
             self._query = ui.input(t("Company or question"), placeholder=example, value=query)
             self._query.classes("gd-research-query").props(remove="dense")
             self._query.props.update({"maxlength": MAX_QUERY_LENGTH, "autofocus": True})
+            self._problem = kit.stack("gd-region gd-tight")
             with kit.box("gd-research-fields"):
                 self._model = parts.model_field(defaults["model"]).props("debounce=300")
                 self._date = parts.date_field()
@@ -185,11 +186,19 @@ class _Form:
             self._refuse(t("Tick at least one role."))
         else:
             try:
-                run_id = await kit.fetch(lambda: kit.current_app().start_analysis(query, options))
+                run_id = await self._start_once(query, options)
             except GlassdeskError as error:
                 self._refuse(error.message, error.data.get("candidates", ()))
             else:
                 ui.navigate.to(f"/research/{run_id}")
+
+    async def _start_once(self, query: str, options: Options) -> str:
+        """A second click while the run's page loads must not pay for a second run."""
+        async with self._starting:
+            if self._started is None or self._started[:2] != (query, options):
+                start = partial(kit.current_app().start_analysis, query, options)
+                self._started = (query, options, await kit.fetch(start))
+            return self._started[2]
 
     def _refuse(self, why: str, candidates: Sequence[Any] = ()) -> None:
         def choose(symbol: str) -> None:

@@ -35,11 +35,12 @@ class Reports:
                 self._sample_table(sample)
         names = self._tab_names(said["turns"])
         with self._whole.clear():
-            with ui.tabs(value=tab if tab in names else next(iter(names))) as tabs:
+            with ui.tabs() as tabs:
                 tabs.classes("gd-result-tabs").props("outside-arrows mobile-arrows")
                 for name, label in names.items():
                     ui.tab(name, label)
             panel = figures.sourced(said["evidence"]).props("role=tabpanel")
+        tabs.set_value(tab if tab in names else next(iter(names)))
         tabs.on_value_change(fill)
         fill()
 

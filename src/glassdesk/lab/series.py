@@ -46,4 +46,5 @@ def fan(test: StressTest) -> dict[str, Any]:
 
 
 def _spread(count: int, most: int) -> list[int]:
-    return list(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist())
+    """At even steps, and the last."""
+    return [*range(0, count - 1, -(-count // most)), count - 1]

@@ -1,6 +1,5 @@
 """Arena: the contests, and one contest from its queueing to its result."""
 
-import time
 from dataclasses import asdict
 from functools import partial
 
@@ -8,6 +7,7 @@ from nicegui import background_tasks, ui
 
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
+from glassdesk.web.kit.loading import poll
 from glassdesk.web.pages import arena_board as board
 from glassdesk.web.pages import score_parts as parts
 from glassdesk.web.pages.arena_day import DayReader
@@ -16,7 +16,7 @@ from glassdesk.web.pages.score_parts import Data
 
 t = kit.Phrases("arena")
 _CONTESTS_SHOWN = 10
-_SECONDS_BETWEEN_SCORES = 10  # scoring reads the whole journal
+_SECONDS_BETWEEN_SCORES = 5  # scoring reads the whole journal
 
 
 @kit.page("/arena")
@@ -87,16 +87,23 @@ async def contest(run_id: str, who: str = "", day: str = "") -> None:
 class _Contest:
     def __init__(self, run_id: str, inputs: Data, who: str, day: str) -> None:
         self._run_id = run_id
-        self._scored: tuple[object, float] | None = None
+        self._standing: Data = {}
+        self._scored: Data = {}
         names = ", ".join(dict.fromkeys(each["name"] for each in inputs["entrants"]))
         with kit.heading(t("Contest"), names):
-            kit.button(t("All contests"), path="/arena", kind="quiet", icon="arrow_back")
+            back = kit.button(t("All contests"), path="/arena", kind="quiet", icon="arrow_back")
+            back.classes("gd-wide-only")
             kit.button(t("Report"), partial(self._export, "html"), icon="download")
             kit.button(t("Replay file"), partial(self._export, "json"), icon="download")
+            # Here they outlast each day's redraw, and so does the focus.
+            self._cancelling = kit.button(t("Cancel"), self._cancel, icon="stop_circle")
+            self._resuming = kit.button(t("Resume"), self._resume, kind="primary", icon="replay")
+            self._cancelling.visible = self._resuming.visible = False
         self._state = kit.Region(self._read_state, self._draw_state, every=1.5)
         self._result = kit.Region(lambda: kit.current_app().arena.read(run_id), self._draw_result)
         self._days = DayReader(run_id, inputs["currency"], who, day)
         self._details = kit.stack("gd-region")
+        poll(_SECONDS_BETWEEN_SCORES, self._score_again)
 
     def _read_state(self) -> Data:
         from glassdesk.arena.days import progress
@@ -107,8 +114,12 @@ class _Contest:
         return state | {"place": app.jobs.place(self._run_id) if queued else None}
 
     def _draw_state(self, state: Data) -> None:
-        self._score_again(state)
         status, played, days = state["status"], state["days_played"], state["days"]
+        self._standing, self._scored = state, self._scored or state
+        if status != self._scored["status"]:
+            background_tasks.create(self._score_again(), name="score a contest")
+        self._cancelling.visible = status in ("queued", "running")
+        self._resuming.visible = status in ("stopped", "cancelled", "failed")
         if status == "completed":
             self._state.stop()
             return
@@ -116,26 +127,16 @@ class _Contest:
         with kit.card():
             with kit.row():
                 kit.status_badge(status)
-                told = parts.in_queue(state["place"]) if status == "queued" else words
-                kit.text(told, "gd-grow").props("role=status")
-                if status in ("queued", "running"):
-                    kit.button(t("Cancel"), self._cancel, icon="stop_circle")
-                else:
-                    resume = partial(self._resume, state)
-                    kit.button(t("Resume"), resume, kind="primary", icon="play_arrow")
+                kit.text(parts.in_queue(state["place"]) if status == "queued" else words)
             kit.meter(words, played / (days or 1), "info" if status == "running" else "neutral")
             if status != "cancelled" and state["error"]:
                 kit.notice(state["error"]["message"], "bad" if status == "failed" else "warn")
 
-    def _score_again(self, state: Data) -> None:
-        version, now = (state["status"], state["updated_at"]), time.monotonic()
-        if self._scored is not None:
-            before, then = self._scored
-            if before == version and now - then < _SECONDS_BETWEEN_SCORES:
-                return
-            background_tasks.create(self._result.refresh(), name="score a contest")
-            background_tasks.create(self._days.refresh(), name="list a contest's days")
-        self._scored = version, now
+    async def _score_again(self) -> None:
+        if self._scored != self._standing:
+            self._scored = self._standing
+            await self._result.refresh()
+            await self._days.refresh()
 
     def _draw_result(self, result: Data) -> None:
         for warning in result["warnings"]:
@@ -158,10 +159,10 @@ class _Contest:
         await kit.attempt(lambda: kit.current_app().runs.cancel(self._run_id), done)
         await self._state.refresh()
 
-    async def _resume(self, state: Data) -> None:
+    async def _resume(self) -> None:
         from glassdesk.agents.turns import BudgetSpent
 
-        app, cap = kit.current_app(), None
+        app, state, cap = kit.current_app(), self._standing, None
         capped = (state["error"] or {}).get("code") == BudgetSpent.code
         if capped and (cap := await _ask_for_cap(state["max_cost"])) is None:
             return

@@ -45,7 +45,9 @@ def summary(result: Data) -> None:
     with kit.stats():
         if best["status"] != "failed":
             _return_stat(t("Best contestant"), best["return_pct"], best["name"])
-        _return_stat(t("Index"), best["benchmark_return_pct"], result["benchmark"] or "")
+        if index := result["benchmark"]:
+            note = t("{symbol}, before costs", symbol=index)
+            _return_stat(t("Index"), best["benchmark_return_pct"], note)
         skilled = sum(row["luck"]["skilled"] for row in tested)
         count = t("{n} of {all}", n=skilled, all=len(tested)) if tested else f.MISSING
         note = t("By the luck test") if tested else t("The luck test could not be made")
@@ -76,12 +78,12 @@ def ranking(result: Data) -> None:
 
     kit.table(
         [
-            _contestant_column(rows),
+            _contestant_column(rows, with_remarks=True),
             number_column(t("Return"), _return),
             number_column(t("Final value"), _money("final_value", result), phone=False),
             number_column(t("Max drawdown"), lambda r: points(r["max_drawdown_pct"]), phone=False),
-            kit.Column(t("Lead over random traders, 95% interval"), excess, phone=False),
-            kit.Column(t("Skill or luck"), _luck),
+            number_column(t("Lead over random traders, 95% interval"), excess, phone=False),
+            number_column(t("Skill or luck"), _luck),
         ],
         rows,
     )
@@ -104,7 +106,7 @@ def _colours(rows: list[Data]) -> dict[str, str]:
     return {row["name"]: SERIES_COLOURS[n % len(SERIES_COLOURS)] for n, row in enumerate(ordered)}
 
 
-def _contestant_column(rows: list[Data]) -> kit.Column:
+def _contestant_column(rows: list[Data], *, with_remarks: bool = False) -> kit.Column:
     colours = _colours(rows)
 
     def contestant(row: Data) -> None:
@@ -114,7 +116,8 @@ def _contestant_column(rows: list[Data]) -> kit.Column:
             with kit.box():
                 is_baseline = row["kind"] == "baseline"
                 kit.text(name_of(row["name"], row["kind"]), "" if is_baseline else "gd-strong")
-                _remarks(row)
+                if with_remarks:
+                    _remarks(row)
 
     return kit.Column(t("Contestant"), contestant, wrap=True)
 
@@ -173,7 +176,9 @@ def curves(result: Data, height: int) -> None:
         if row["status"] != "failed"
     ]
     labels = [t("Start"), *(point["label"][:16] for point in rows[0]["equity_curve"])]
-    kit.line_chart(t("Equity curves"), labels, lines, percent=True, height=height)
+    chart = kit.line_chart(t("Equity curves"), labels, lines, percent=True, height=height)
+    for line, series in zip(lines, chart.options["series"], strict=True):
+        series["lineStyle"] |= {"width": 1.25, "opacity": 0.75} if line.dashed else {"width": 2.25}
 
 
 def details(result: Data) -> None:
@@ -199,4 +204,4 @@ def details(result: Data) -> None:
         )
         cutoffs = [f"{r['name']}: {r['training']['note']}" for r in rows if r["training"]["cutoff"]]
         with kit.box("gd-score-foot"):
-            parts.notes([result["costs"], *notes(rows), *cutoffs])
+            parts.notes([t("Costs: {terms}.", terms=result["costs"]), *notes(rows), *cutoffs])

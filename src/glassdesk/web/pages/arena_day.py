@@ -32,8 +32,8 @@ class DayReader:
                 step = partial(kit.button, icon_only=True)
                 step(t("Previous day"), partial(self._step, -1), icon="chevron_left")
                 step(t("Next day"), partial(self._step, 1), icon="chevron_right")
-            self._region = kit.Region(self._read, self._draw)
-        self.refresh = self._region.refresh
+            self.refresh = kit.Region(self._read, self._draw).refresh
+            self._body = kit.stack("gd-region")
 
     def _read(self) -> Data:
         from glassdesk.arena.config import folder_name
@@ -65,10 +65,17 @@ class DayReader:
     def _draw(self, found: Data) -> None:
         day = found["day"]
         self._labels = [each["label"] for each in found["days"]]
-        self._shown = found["who"], day and day["label"]
+        before, self._shown = self._shown, (found["who"], day and day["label"])
+        if day and not self._wanted[1]:
+            self._wanted = self._wanted[0], day["label"]
         names = {key: _entrant(who) for key, who in found["entrants"].items()}
         self._who.set_options(names, value=self._shown[0])
         self._day.set_options({d["label"]: _option(d) for d in found["days"]}, value=self._shown[1])
+        if self._shown != before:  # a contest that goes on must not fold what is being read
+            with self._body.clear():
+                self._draw_day(day)
+
+    def _draw_day(self, day: Data | None) -> None:
         if day is None:
             kit.text(t("No day has closed yet."), "gd-muted")
             return

@@ -76,10 +76,12 @@ class ContestFields:
         with self._list, kit.box("gd-score-fields gd-arena-player") as whole:
             with kit.row("gd-score-wide"):
                 name = ui.input(t("Model"), value=model, placeholder="openai:gpt-5")
-                name.classes("gd-grow").props.update({"maxlength": 200, "autofocus": focus})
+                name.classes("gd-grow").props("stack-label maxlength=200")
+                name.props["autofocus"] = focus
                 kit.button(t("Remove"), remove, kind="quiet", icon="close", icon_only=True)
             way = ui.select(ways, label=t("Plays as"), value="trader")
-            cutoff = ui.input(t("Training cutoff"), placeholder="2024-09").props("maxlength=10")
+            cutoff = ui.input(t("Training cutoff"), placeholder="2024-09")
+            cutoff.props("stack-label maxlength=10")
         self._players.append(fields := (name, way, cutoff))
         self._more.set_enabled(len(self._players) < _MOST_MODELS)
 

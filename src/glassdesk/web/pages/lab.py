@@ -179,8 +179,7 @@ class _Lab:
             async with _ONE_AT_A_TIME:
                 answer = await kit.fetch(partial(work, source))
         except GlassdeskError as error:
-            self._invite(name)
-            self._editor.show_fault(error)
+            self._refuse(name, error)
             return
         finally:
             self._busy = False
@@ -189,6 +188,14 @@ class _Lab:
                 results.backtest(answer)
             else:
                 results.stress_test(answer, partial(self._apply, source, answer["improved_source"]))
+
+    def _refuse(self, name: str, error: GlassdeskError) -> None:
+        if "line" in error.data:
+            self._invite(name)
+            self._editor.show_fault(error)
+        else:
+            with self._outputs[name].clear():
+                kit.error_state(error)
 
     def _apply(self, tested: str, improved: str) -> None:
         if self._editor.source in (tested, improved):

@@ -154,6 +154,7 @@ def _fan(fan: Data) -> None:
     ]
     bars = [str(bar) for bar in fan["bars"]]
     chart = kit.line_chart(t("Return by bar"), bars, lines, percent=True, height=320)
+    chart.options["xAxis"]["axisLabel"]["interval"] = max(len(bars) // 10 - 1, 0)
     unseen = {
         "type": "line",
         "stack": "band",

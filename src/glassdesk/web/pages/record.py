@@ -182,7 +182,7 @@ def _calls(calls: list[Data]) -> None:
         [
             kit.Column(t("Call"), _called),
             kit.Column(t("Verdict"), _verdict),
-            kit.Column(t("Model"), lambda call: call["model"], phone=False, wrap=True),
+            kit.Column(t("Model"), _made_by, phone=False, wrap=True),
             number_column(t("Horizon"), lambda c: t("{n} days", n=c["horizon_days"]), phone=False),
             number_column(t("Stock"), change("stock_return"), phone=False),
             number_column(t("Index"), change("benchmark_return"), phone=False),
@@ -205,6 +205,12 @@ def _called(call: Data) -> None:
         kit.text(f.day(call["called_at"]), "gd-muted")
         if call["hindsight"]:
             kit.text(t("In hindsight"), "gd-warn")
+
+
+def _made_by(call: Data) -> None:
+    kit.text(call["model"])
+    if call["by_agent"]:
+        kit.text(t("Asked for by an agent"), "gd-small gd-muted")
 
 
 def _verdict(call: Data) -> None:

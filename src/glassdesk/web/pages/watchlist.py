@@ -12,7 +12,7 @@ from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import score_parts as parts
 from glassdesk.web.pages.score_parts import Data
-from glassdesk.web.pages.watchlist_digest import digest
+from glassdesk.web.pages.watchlist_digest import by_company, digest
 from glassdesk.web.pages.watchlist_setup import Schedule, import_holdings
 
 t = kit.Phrases("watchlist")
@@ -36,7 +36,9 @@ class _Watchlist:
             kit.button(t("Check now"), self._check_now, kind="primary", icon="fact_check")
         self._check = kit.Region(self._read_check, self._draw_check, every=2)
         with kit.grid("main-side"):
-            with kit.card(t("Companies"), flush=True) as beside:
+            with kit.card(
+                t("Companies"), t("Each verdict, and what would overturn it"), flush=True
+            ) as beside:
                 with beside.classes("gd-watchlist-add"):
                     self._typed = ui.input(t("Company or symbol")).classes("gd-grow")
                     parts.on_enter(self._typed.props("maxlength=5000"), self._add)
@@ -98,7 +100,8 @@ class _Watchlist:
         check = app.watch.read(run_id or newest[0].run_id, self._lang)
         earlier = None if run_id or "text" in check else app.watch.latest_digest(self._lang)
         place = app.jobs.place(check["run_id"]) if check["status"] == "queued" else None
-        return check | {"place": place, "earlier": earlier}
+        shown = check if "text" in check else earlier
+        return check | {"place": place, "digest": shown and by_company(shown)}
 
     def _draw_check(self, check: Data | None) -> None:
         state = (check["run_id"], check["status"]) if check else ()
@@ -108,8 +111,8 @@ class _Watchlist:
         self._seen = state
         if check:
             self._progress(check)
-            if shown := check if "text" in check else check["earlier"]:
-                digest(shown, self._check.refresh)
+            if check["digest"]:
+                digest(check["digest"], self._check.refresh)
 
     def _progress(self, check: Data) -> None:
         app, status = kit.current_app(), check["status"]
@@ -161,17 +164,25 @@ def _verdict(company: Data) -> None:
                 kit.link(called, f"/result/{verdict['run_id']}")
                 ending = t("until {day}") if verdict["open"] else t("ended {day}")
                 kit.text(ending.format(day=verdict["due"]), "gd-small gd-muted")
+                if verdict["by_agent"]:
+                    kit.badge(t("Asked for by an agent"))
             else:
                 kit.text(t("No verdict to test."), "gd-muted")
             if not (verdict and verdict["open"]):
                 kit.link(t("Analyse"), f"/research?{urlencode({'q': company['symbol']})}")
-        for trigger in verdict["triggers"] if verdict else ():
-            with kit.row("gd-small"):
-                kit.text(trigger["text"], "" if verdict["open"] else "gd-muted")
-                if trigger["fired_on"]:
-                    kit.badge(t("Met {day}", day=trigger["fired_on"]), "warn")
-                elif untested := len(trigger["untested_days"]):
-                    kit.badge(t("Untested days: {n}", n=untested))
+        if verdict:
+            with kit.row("gd-tight"):
+                for trigger in verdict["triggers"]:
+                    _trigger(trigger, verdict["open"])
+
+
+def _trigger(trigger: Data, is_open: bool) -> None:
+    words, classes = trigger["text"], "" if is_open else "gd-muted"
+    if trigger["fired_on"]:
+        words, classes = f"{words} · {t('Met {day}', day=trigger['fired_on'])}", "gd-warn"
+    elif untested := len(trigger["untested_days"]):
+        words = f"{words} · {t('Untested days: {n}', n=untested)}"
+    kit.text(words, f"gd-watchlist-trigger {classes}")
 
 
 def _read_checks() -> list[Data]:

@@ -1,5 +1,6 @@
 """A check's digest, with the facts apart from the opinion."""
 
+import re
 from collections.abc import Awaitable, Callable
 
 from nicegui import ui
@@ -10,41 +11,60 @@ from glassdesk.web.pages import score_parts as parts
 from glassdesk.web.pages.score_parts import Data
 
 t = kit.Phrases("watchlist")
+_SOURCE = re.compile(r"\[[^][]*\]$")
 _CHANNELS = {"webhook": t.later("Webhook"), "email": t.later("Email")}
 
 
+def by_company(check: Data) -> Data:
+    """The same lines, with each company's on their own."""
+    from glassdesk.watch.digest import in_words
+
+    def worded(company: Data) -> Data:
+        sections = in_words(check | {"companies": [company]}, check["lang"])["sections"]
+        reruns = [event["run_id"] for event in company["events"] if event["kind"] == "rerun"]
+        return {"symbol": company["symbol"], "sections": sections, "analyses": reruns}
+
+    companies = [each for each in map(worded, check["companies"]) if each["sections"]]
+    return check | {"companies": companies}
+
+
 def digest(check: Data, refresh: Callable[[], Awaitable[None]]) -> None:
-    sections = {section["name"]: section for section in check["sections"]}
     checked = t("Checked {time}", time=f.local_time(check["checked_at"]))
-    with kit.card(check["title"], checked):
-        opinions = sections.pop("opinions", None)
-        if sections or opinions:
-            with kit.grid("2") if sections and opinions else kit.stack():
-                with kit.stack("gd-region"):
-                    for section in sections.values():
-                        _section(section)
-                if opinions:
-                    with _section(opinions).classes("gd-watchlist-opinion"):
-                        _analyses(check["companies"])
-        parts.notes(check["footer"])
-        _deliveries(check, refresh)
+    with kit.card(check["title"], checked, flush=True), kit.box("gd-list"):
+        for company in check["companies"]:
+            _company(company)
+        with kit.stack("gd-tight gd-region"):
+            parts.notes(check["footer"])
+            _deliveries(check, refresh)
 
 
-def _section(section: Data) -> ui.element:
+def _company(company: Data) -> None:
+    symbol = company["symbol"]
+    sections = {section["name"]: section for section in company["sections"]}
+    opinions = sections.pop("opinions", None)
+    with kit.box("gd-watchlist-news"):
+        kit.text(symbol, tag="h3")
+        with kit.stack("gd-tight"):
+            for section in sections.values():
+                _section(section, symbol)
+        if opinions:
+            with _section(opinions, symbol).classes("gd-watchlist-opinion"):
+                for run_id in company["analyses"]:
+                    kit.link(t("Analysis of {symbol}", symbol=symbol), f"/result/{run_id}")
+
+
+def _section(section: Data, symbol: str) -> ui.element:
+    is_a_gap = section["name"] in ("gaps", "reruns")
     with kit.box("gd-watchlist-section", role="group", aria_label=section["title"]) as whole:
-        kit.text(section["title"], "gd-warn" if section["name"] in ("gaps", "reruns") else "", "h3")
+        kit.text(section["title"], "gd-label gd-warn" if is_a_gap else "gd-label")
         with kit.box(tag="ul"):
             for line in section["lines"]:
-                kit.text(line, tag="li")
+                said = line.removeprefix(symbol).lstrip(":： ")
+                source = found[0] if (found := _SOURCE.search(said)) else ""
+                with kit.box(tag="li"):
+                    kit.text(said.removesuffix(source), tag="span")
+                    kit.text(source, "gd-small gd-muted", "span")
     return whole
-
-
-def _analyses(companies: list[Data]) -> None:
-    with kit.row():
-        for company in companies:
-            for event in (event for event in company["events"] if event["kind"] == "rerun"):
-                label = t("Analysis of {symbol}", symbol=company["symbol"])
-                kit.link(label, f"/result/{event['run_id']}", "gd-link gd-small")
 
 
 def _deliveries(check: Data, refresh: Callable[[], Awaitable[None]]) -> None:

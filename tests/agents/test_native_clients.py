@@ -122,3 +122,11 @@ def test_a_server_error_is_retried_by_the_runner_alone(serve, play, spec):
     assert len(endpoint.requests) == 2
     with pytest.raises(ModelUnusable, match="Cannot reach"):
         play(turn(), replace(endpoint.model(spec, **KEYS), base_url=closed_url()))
+
+
+@pytest.mark.parametrize(("name", "reply"), [(CLAUDE, claude), (GEMINI, gemini)])
+def test_a_reply_is_read_only_up_to_the_limit(serve, play, monkeypatch, name, reply):
+    monkeypatch.setattr("glassdesk.agents.native_clients.MAX_REPLY_BYTES", 1000)
+    endpoint = serve(*[reply("a" * 1000)] * 10)
+    with pytest.raises(TurnFailed, match="over 1,000 bytes"):
+        play(turn(), endpoint.model(name, **KEYS))

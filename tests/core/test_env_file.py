@@ -52,3 +52,13 @@ def test_other_lines_are_kept_or_reported(caplog):
     found = read('HOME="C:\\new\\temp"\nsome words\nURL=http://a/#b\nKEY= # none yet\nP="a\nb"')
     assert found == {"HOME": "C:\\new\\temp", "URL": "http://a/#b", "KEY": "", "P": "a\nb"}
     assert "Line 2 of .env" in caplog.text
+
+
+def test_a_gap_that_would_stall_the_parser_is_refused():
+    assert read(f"A=a{' ' * 200}# why{' ' * 200}b{' ' * 900}") == {"A": "a"}
+    with pytest.raises(SettingsError, match=r"Line 2 .* over 200 blanks"):
+        read(f"\nA=a{' ' * 99_000}b")
+
+
+def test_a_value_may_name_a_safety_setting_any_number_of_times():
+    assert read("A=" + "PAPER_MODE " * 9_000).keys() == {"A"}

@@ -246,3 +246,10 @@ def test_costs_and_duties():
         assert (
             9998 < -simulate("buy", most, Decimal("33.33"), costs, market, TUESDAY).cash <= 10_000
         )
+
+
+def test_no_reason_keeps_a_halt_from_taking_hold(floor):
+    switches.halt(floor.app.store, "\udcff" + "why " * 50_000, "the operator")
+    refusal = floor.refusal("buy", 1)
+    assert refusal["code"] == "trading_halted"
+    assert len(refusal["message"]) < 2200

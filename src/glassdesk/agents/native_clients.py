@@ -12,7 +12,12 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from glassdesk.agents.chat_completions import CONNECT_SECONDS, FINISHES, transport_options
+from glassdesk.agents.chat_completions import (
+    CONNECT_SECONDS,
+    FINISHES,
+    MAX_REPLY_BYTES,
+    transport_options,
+)
 from glassdesk.agents.choice import ModelChoice
 from glassdesk.agents.wire import (
     CallFailed,
@@ -23,6 +28,7 @@ from glassdesk.agents.wire import (
     Request,
     Unreachable,
 )
+from glassdesk.sources.bounded import UNCOMPRESSED, TooLong, bound
 
 _CACHE_POINTS = 3  # Anthropic allows four, and the end of a tool conversation takes one
 
@@ -32,7 +38,12 @@ class NativeClient:
         self._choice = model
         # Longer than the runner's own limit, which words the failure.
         timeout = httpx2.Timeout(model.timeout + 10, connect=CONNECT_SECONDS)
-        self._http = httpx2.AsyncClient(timeout=timeout, **transport_options(model.base_url))
+        self._http = httpx2.AsyncClient(
+            timeout=timeout,
+            headers=UNCOMPRESSED,
+            event_hooks={"response": [_limit]},
+            **transport_options(model.base_url),
+        )
         self._model = _build_model(model, self._http)
 
     async def close(self) -> None:
@@ -83,6 +94,10 @@ class NativeClient:
             results = [messages.ToolReturnPart(call.name, text, call.id) for call, text in calls]
             remarks = [messages.UserPromptPart(exchange.remark)] if exchange.remark else []
             yield messages.ModelRequest([*results, *remarks])
+
+
+async def _limit(response: httpx2.Response) -> None:
+    bound(response, MAX_REPLY_BYTES)
 
 
 def _build_model(choice: ModelChoice, http: httpx2.AsyncClient) -> Model:
@@ -161,6 +176,8 @@ def _as_failure(error: Exception) -> CallFailed:
         return CallFailed(str(error), 400)
     cause: BaseException | None = error
     while cause:
+        if isinstance(cause, TooLong):
+            return CallFailed(str(cause))
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return Unreachable(str(cause) or type(cause).__name__)
         cause = cause.__cause__

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -18,6 +18,7 @@ from glassdesk.brokers import http, robinhood_tools
 from glassdesk.brokers.fields import understanding
 from glassdesk.brokers.robinhood_login import NAME, RobinhoodLogin
 from glassdesk.core.brokerage import BrokerError, LoginExpired, NotSent, Throttled
+from glassdesk.sources.bounded import UNCOMPRESSED, bound
 
 _MOST_PAGES = 20
 _certificates = cache(httpx2.create_ssl_context)
@@ -61,7 +62,7 @@ class Call:
     async def _talk(self, endpoint: str, token: str) -> None:
         limits = http.LIMITS
         web = httpx2.AsyncClient(
-            headers={"Authorization": f"Bearer {token}", "Accept-Encoding": "identity"},
+            headers={"Authorization": f"Bearer {token}", **UNCOMPRESSED},
             timeout=httpx2.Timeout(limits.read_timeout, connect=limits.connect_timeout),
             limits=httpx2.Limits(max_keepalive_connections=0),
             verify=_certificates(),
@@ -91,8 +92,7 @@ class Call:
         request = response.request
         if request.method == "POST" and (not self._sent or _is_tool_call(request)):
             self._status = response.status_code
-        if isinstance(response.stream, httpx2.AsyncByteStream):
-            response.stream = _Bounded(response.stream)
+        bound(response, http.LIMITS.max_bytes)
 
     def _failure(self, session: RobinhoodLogin) -> BrokerError:
         if self._status == 401:
@@ -104,22 +104,6 @@ class Call:
         if self._sent:
             return http.NoAnswer(f"{NAME} gave no usable answer{said}.")
         return http.Unreachable(f"{NAME} cannot be reached{said}. Check the network.")
-
-
-class _Bounded(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._stream:
-            size += len(chunk)
-            if size > http.LIMITS.max_bytes:
-                raise httpx2.ReadError("The answer is too long.")
-            yield chunk
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
 
 
 def _is_tool_call(request: httpx2.Request) -> bool:

@@ -13,6 +13,7 @@ from glassdesk.core.errors import SettingsError
 from glassdesk.core.text import decode_text
 
 MAX_ENV_BYTES = 1_000_000
+MAX_BLANKS = 200  # in a row; the parser takes quadratic time over them
 SAFETY = tuple(
     "PAPER_MODE LIVE_TRADING_ENABLED TRADING_HALTED EXECUTION_APPROVAL_MODE MAX_ORDER_AMOUNT "
     "ALLOW_TICKERS ALLOW_BROKERAGES RISK_PROFILE RATE_LIMIT_DEFAULT_PER_MIN APPROVAL_TTL_SECONDS "
@@ -29,6 +30,7 @@ _ASSIGNMENT = re.compile(
     r"\s*+(?:(?:export|set)\s++|\$env:)?[\"'“‘]?(\w++)[\"'”’]?\s*+(?:[=＝]|[:：]=?)(.*)", re.I
 )
 _CURLY = re.compile(r"[“”„‘’＂]([^“”„‘’＂]*)[“”‘’＂](\s+#.*)?")
+_LONG_GAP = re.compile(rf"(?<=\S)\s{{{MAX_BLANKS + 1},}}+\S")
 _WINDOWS_PATH = re.compile(r'"([A-Za-z]:\\(?!\\)[^"]*)"(\s+#.*)?')
 _COMMENT = re.compile(r"(?:^|\s)#.*|^\s*+(?:;|//|＃|rem\s).*", re.I)
 
@@ -51,7 +53,12 @@ def env_values(text: str, path: Path) -> dict[str, str | None]:
 
 def env_bindings(text: str) -> Iterator[Binding]:
     """Their text is tidied, but has as many lines as what was typed."""
-    lines = map(_tidied, re.split(r"\r\n?|\n", _INVISIBLE.sub("", text)))
+    lines = [_tidied(line) for line in re.split(r"\r\n?|\n", _INVISIBLE.sub("", text))]
+    for number, line in enumerate(lines, 1):
+        if _LONG_GAP.search(line):
+            raise SettingsError(
+                f"Line {number} of .env has over {MAX_BLANKS} blanks in a row. Remove them."
+            )
     return parse_stream(io.StringIO("\n".join(lines)))
 
 
@@ -90,10 +97,9 @@ def _account_for(binding: Binding, path: Path) -> None:
     own = binding.key.upper() if binding.key and understood else ""
     for number, line in enumerate(binding.original.string.split("\n"), binding.original.line):
         text = unicodedata.normalize("NFKC", _COMMENT.sub("", line)).upper()
+        last_equals = text.rfind("=")
         for found in _SAFETY_NAME.finditer(text):
-            in_prose = (
-                understood and "=" in text[: found.start()] and "=" not in text[found.end() :]
-            )
+            in_prose = understood and 0 <= last_equals < found.start()
             if not (in_prose or (found[0] in SAFETY and own.endswith(found[0]))):
                 name = re.sub("[ .-]", "_", found[0])
                 raise SettingsError(

@@ -9,6 +9,7 @@ from glassdesk.core.brokerages import UNCHOSEN
 from glassdesk.core.markets import OTHER
 from glassdesk.core.secrets import redact
 from glassdesk.core.symbols import market_of
+from glassdesk.core.text import one_line
 from glassdesk.store.database import Store, upsert
 from glassdesk.store.schema import properties
 from glassdesk.trading import audit
@@ -18,14 +19,16 @@ from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 
 _INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
+MAX_REASON = 2000  # a longer one is cut, since a halt must never be refused
 _HALT = "halt"
 _HALT_REASON = select(properties.c.value).where(properties.c.name == _HALT)
 
 
 def halt(store: Store, reason: str, by: str) -> None:
     """Orders read this inside their own transaction, so none fills after it returns."""
+    reason = one_line(redact(reason), MAX_REASON)
     with store.write() as connection:
-        upsert(connection, properties, [{"name": _HALT, "value": redact(reason)}])
+        upsert(connection, properties, [{"name": _HALT, "value": reason}])
         audit.append(connection, [{"event": "halt", "by": by, "reason": reason}])
 
 

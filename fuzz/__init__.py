@@ -1,0 +1,1 @@
+"""Fuzzes the parsers that glassdesk wrote. Run `python -m fuzz --help`."""

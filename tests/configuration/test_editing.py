@@ -176,6 +176,14 @@ def test_it_is_said_what_outranks_the_file(file, monkeypatch):
     assert not states()["MODEL_NAME"].outranked
 
 
+def test_limits_are_shown_as_the_profile_sets_them_and_a_bad_one_is_marked(file):
+    file.write_text("RISK_PROFILE=conservative\nRISK_MAX_DRAWDOWN_PCT=much\n")
+    shown = states()
+    order = shown["RISK_MAX_ORDER_PCT"]
+    assert (order.value, order.origin) == ("2", "RISK_PROFILE")
+    assert [name for name, state in shown.items() if state.unreadable] == ["RISK_MAX_DRAWDOWN_PCT"]
+
+
 def test_a_trial_asks_its_own_service_and_no_other():
     sections = catalogue(plugins=False)
 

@@ -78,5 +78,5 @@ def test_an_upload_says_what_was_read_and_can_be_corrected(tab):
 def test_every_section_opens_and_none_shows_the_operator_token(site):
     for section in ("research", "data", "tools", "watchlist", "brokers", "trading", "system"):
         answer = site.http.get("/settings", params={"section": section})
-        assert (answer.status_code, "gd-settings-foot" in answer.text) == (200, True), section
+        assert (answer.status_code, "gd-settings-nav" in answer.text) == (200, True), section
         assert site.token not in answer.text

@@ -11,7 +11,7 @@ from glassdesk.settings import Settings, invalid
 from glassdesk.trading.money import exact
 from glassdesk.trading.policy import PROFILES, WAIVABLE_RULES, Limits, Policy
 
-_PERCENT_LIMITS = {
+PERCENT_LIMITS = {
     "order_size": "RISK_MAX_ORDER_PCT",
     "position_size": "RISK_MAX_POSITION_PCT",
     "daily_loss": "RISK_MAX_DAILY_LOSS_PCT",
@@ -51,7 +51,7 @@ def _limits(settings: Settings) -> Limits:
 
     def percent(field: str) -> Decimal:
         usual = float(getattr(limits, field) * 100)
-        return exact(settings.number(_PERCENT_LIMITS[field], usual, 0.001, 100)) / 100
+        return exact(settings.number(PERCENT_LIMITS[field], usual, 0.001, 100)) / 100
 
     return replace(
         limits,
@@ -59,7 +59,7 @@ def _limits(settings: Settings) -> Limits:
             settings.number("RISK_MIN_SENTIMENT", float(limits.least_sentiment), -1, 1)
         ),
         orders_a_day=settings.integer("RISK_MAX_ORDERS_PER_DAY", limits.orders_a_day, 0, _MOST),
-        **{field: percent(field) for field in _PERCENT_LIMITS},
+        **{field: percent(field) for field in PERCENT_LIMITS},
     )
 
 

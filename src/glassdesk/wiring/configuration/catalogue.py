@@ -14,6 +14,7 @@ from glassdesk.research.request import MAX_ROUNDS
 from glassdesk.research.roster import ANALYSTS, ROLE_NAMES
 from glassdesk.settings import DATABASE_URL, Settings
 from glassdesk.sources.live import ORDER_SETTING, PROVIDERS, in_order, providers
+from glassdesk.trading import policy
 from glassdesk.trading.policy import PROFILES, WAIVABLE_RULES, Policy
 from glassdesk.watch.request import DEFAULT_MAX_COST, DEFAULT_MAX_RERUNS
 from glassdesk.watch.watchlist import MAX_WATCHED
@@ -31,6 +32,7 @@ from glassdesk.wiring.configuration.forms import (
     whole,
 )
 from glassdesk.wiring.configuration.services import broker_groups, provider_groups, source_groups
+from glassdesk.wiring.trading import PERCENT_LIMITS
 
 Catalogue = dict[str, list[Group]]  # by section
 IGNORED = (
@@ -55,7 +57,7 @@ def catalogue(*, plugins: bool = True) -> Catalogue:
     brokers = broker_groups(BROKERAGES if plugins else BUILT_IN)
     choice = replace(one_of(*BROKERAGES), expected=f"one of {', '.join(BUILT_IN)}")
     sections = {
-        "models": [*_models(), *provider_groups()],
+        "models": _models(),
         "research": _research(),
         "data": [_data(), *sources],
         "watchlist": _watchlist(),
@@ -85,10 +87,23 @@ def entries_of(groups: Iterable[Group]) -> list[Entry]:
     return [each for one in groups for each in one.entries]
 
 
+def profile_entries(limits: policy.Limits) -> list[Entry]:
+    """The limits whose defaults RISK_PROFILE chooses."""
+    return [
+        *(
+            entry(name, number(0.001, 100), round(getattr(limits, field) * 100))
+            for field, name in PERCENT_LIMITS.items()
+        ),
+        entry("RISK_MIN_SENTIMENT", number(-1, 1), f"{float(limits.least_sentiment):g}"),
+        entry("RISK_MAX_ORDERS_PER_DAY", whole(0, _MOST), limits.orders_a_day),
+    ]
+
+
 def _models() -> list[Group]:
     price = number(0, 100_000)
     return [
         group("model", _editable("MODEL_NAME", _MODEL, RULES), service="model"),
+        *provider_groups(),
         group(
             "calls",
             _editable("MODEL_MAX_TOKENS", number(16, 1_000_000), ModelChoice.max_tokens),
@@ -171,8 +186,7 @@ def _watchlist() -> list[Group]:
 
 
 def _trading() -> list[Group]:
-    usual, percent = Policy(), number(0.001, 100)
-    limits = PROFILES["default"]
+    usual = Policy()
     return [
         group(
             "mode",
@@ -187,13 +201,7 @@ def _trading() -> list[Group]:
         group(
             "limits",
             entry("RISK_PROFILE", one_of(*PROFILES, "balanced", "moderate"), "default"),
-            entry("RISK_MAX_ORDER_PCT", percent, round(limits.order_size * 100)),
-            entry("RISK_MAX_POSITION_PCT", percent, round(limits.position_size * 100)),
-            entry("RISK_MAX_DAILY_LOSS_PCT", percent, round(limits.daily_loss * 100)),
-            entry("RISK_MAX_DRAWDOWN_PCT", percent, round(limits.drawdown * 100)),
-            entry("RISK_FALLING_KNIFE_PCT", percent, round(limits.falling_knife * 100)),
-            entry("RISK_MIN_SENTIMENT", number(-1, 1), limits.least_sentiment),
-            entry("RISK_MAX_ORDERS_PER_DAY", whole(0, _MOST), limits.orders_a_day),
+            *profile_entries(PROFILES["default"]),
             entry("RISK_MAX_PRICE_AGE_SECONDS", whole(1, 86_400), usual.max_price_age_seconds),
             entry("RISK_WAIVE_RULES", Form(f"some of {', '.join(WAIVABLE_RULES)}")),
             entry("MAX_ORDER_AMOUNT", number(0, 1e12)),

@@ -10,7 +10,8 @@ from glassdesk.core.errors import SettingsError
 from glassdesk.core.secrets import redact
 from glassdesk.core.text import one_line
 from glassdesk.settings import Settings
-from glassdesk.wiring.configuration.catalogue import by_name, catalogue
+from glassdesk.trading.policy import PROFILES
+from glassdesk.wiring.configuration.catalogue import by_name, catalogue, profile_entries
 from glassdesk.wiring.configuration.entries import Entry
 from glassdesk.wiring.configuration.forms import MAX_VALUE_CHARS
 from glassdesk.wiring.configuration.masking import MASK, masked_url
@@ -27,6 +28,7 @@ class State:
     value: str  # in force
     origin: str  # of that value, or empty for the default
     outranked: bool  # whatever is saved, that value stays
+    unreadable: bool
 
 
 class EnvFile:
@@ -40,15 +42,16 @@ class EnvFile:
 
     def states(self, entries: list[Entry], in_force: Settings) -> dict[str, State]:
         saved, stronger = Settings({"": read_env_file(self.path)}), Settings(self._stronger)
-        states = {}
+        states, by_profile = {}, _by_profile(in_force)
         for entry in entries:
             above = stronger.find(entry.name) if entry.editable else None
-            found = above or in_force.find(*entry.names)
+            found = above or in_force.find(*entry.names) or by_profile.find(entry.name)
             states[entry.name] = State(
                 shown_value(entry, saved.text(*entry.names)),
                 shown_value(entry, found.value if found else None),
                 found.origin if found else "",
                 above is not None,
+                found is not None and found.value != "" and not entry.form.accepts(found.value),
             )
         return states
 
@@ -84,6 +87,12 @@ def shown_value(entry: Entry, value: str | None) -> str:
     if entry.secret or (not entry.form.is_url and redact(value) != value):
         return MASK
     return masked_url(value) if entry.form.is_url else one_line(value, MAX_VALUE_CHARS)
+
+
+def _by_profile(settings: Settings) -> Settings:
+    limits = PROFILES.get((settings.text("RISK_PROFILE") or "").lower())
+    entries = profile_entries(limits) if limits else []
+    return Settings({"RISK_PROFILE": {each.name: each.default for each in entries}})
 
 
 def _changes(typed: Changes, known: Mapping[str, Entry], saved: Settings) -> dict[str, str | None]:

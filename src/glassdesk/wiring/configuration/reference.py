@@ -34,16 +34,17 @@ None is needed to start. Copy [`.env.example`](../.env.example) to `.env`, or us
 
 An empty value counts as not set, except that an empty `GLASSDESK_DATABASE_URL` chooses SQLite. A
 name outranks its aliases wherever each is set, and of two lines with one name the later counts. A
-switch also takes `yes`, `no`, `on`, `off`, `1` and `0`. A file holds at most {MAX_ENV_BYTES:,} bytes.
+switch also takes `yes`, `no`, `on`, `off`, `1` and `0`.
+A file holds at most {MAX_ENV_BYTES:,} bytes.
 
-A bad value stops only what depends on it. A safety setting that cannot be read fails closed: every
-order is refused.
+A bad value stops only what depends on it. A trading setting that cannot be read fails closed:
+every order is refused.
 
 ## Ignored
 
 {_IGNORED_NAMES}
-come from other trading tools. glassdesk has one store and one port, so it ignores them, and `doctor`
-says so.
+come from other trading tools. glassdesk has one store and one port, so it ignores them, and
+`doctor` says so.
 
 ## Notes in the tables
 

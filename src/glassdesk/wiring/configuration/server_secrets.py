@@ -54,7 +54,7 @@ def restored(name: str, edited: dict[str, Any], stored: dict[str, Any]) -> dict[
         for field, value in edited.items()
     }
     for field, value in entry.items():
-        if any(MASK[0] in text for text in texts_in(value)):
+        if any(MASK[:2] in text for text in texts_in(value)):
             raise SettingsError(
                 f"In {label}, {one_line(field, 60)} has a hidden value that was changed, moved or "
                 "renamed. Type it in full."

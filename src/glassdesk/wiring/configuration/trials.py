@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from glassdesk.agents.choice import RULES, choose_model
 from glassdesk.agents.outside import connect_outside
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.settings import Settings
 from glassdesk.sources.live import ORDER_SETTING, providers
 from glassdesk.wiring.configuration.editing import shown_value
@@ -29,7 +30,9 @@ def readiness(settings: Settings, groups: list[Group]) -> dict[str, Status]:
             statuses[group.id] = broker_finding(settings, group.id, online=False).status
         elif group.service == "provider":
             is_set = any(settings.find(*entry.names) for entry in group.entries)
-            statuses[group.id] = Status.READY if is_set else Status.OFF
+            unnamed = Status.READY if is_set else Status.OFF
+            is_named = _provider_named(settings) == group.id
+            statuses[group.id] = _model(settings, online=False).status if is_named else unnamed
     return statuses
 
 
@@ -38,9 +41,8 @@ def try_service(settings: Settings, group: Group) -> Finding:
         found = _source(settings, group.id)
     elif group.service == "broker":
         found = broker_finding(settings, group.id, online=True)
-    elif group.service == "model" or choose_model(None, settings.text).provider == group.id:
-        model = settings.text("MODEL_NAME") or RULES
-        found = model_finding(settings, model, [], online=True, consent=lambda _: None)
+    elif group.service == "model" or _provider_named(settings) == group.id:
+        found = _model(settings, online=True)
     else:
         found = provider_finding(settings, group.id, online=True)
     values = [(entry, settings.text(*entry.names) or "") for entry in group.entries]
@@ -64,6 +66,18 @@ def try_server(settings: Settings, name: str) -> Finding:
 
     found = asyncio.run(connect())
     return replace(found, detail=file.scrubbed(found.detail))
+
+
+def _model(settings: Settings, *, online: bool) -> Finding:
+    label = settings.text("MODEL_NAME") or RULES
+    return model_finding(settings, label, [], online, consent=lambda _: None)
+
+
+def _provider_named(settings: Settings) -> str | None:
+    try:
+        return choose_model(None, settings.text).provider
+    except GlassdeskError:
+        return None
 
 
 def _source(settings: Settings, name: str) -> Finding:

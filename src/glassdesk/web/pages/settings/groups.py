@@ -34,6 +34,10 @@ async def groups_of(section: str) -> Refresh:
                 panel.draw(fresh)
 
     reading = await kit.off_loop(partial(_read, groups))
+    editable = [entry.editable for entry in entries_of(groups)]
+    locked = t("Change a locked setting in ./.env or {path}.", path=reading.path)
+    if not any(editable):
+        kit.notice(locked)
     panels: list[_Panel] = []
     folds = None
     for group in groups:
@@ -42,12 +46,11 @@ async def groups_of(section: str) -> Refresh:
                 panels.append(_Panel(group, reading, refresh))
         else:
             panels.append(_Panel(group, reading, refresh))
-    entries = entries_of(groups)
-    with kit.box("gd-small gd-muted gd-settings-foot"):
-        if any(entry.editable for entry in entries):
+    if any(editable):
+        with kit.box("gd-small gd-muted gd-settings-foot"):
             kit.text(t("This page saves to {path}.", path=reading.path))
-        if not all(entry.editable for entry in entries):
-            kit.text(t("Change a locked setting in ./.env or {path}.", path=reading.path))
+            if not all(editable):
+                kit.text(locked)
     return refresh
 
 

@@ -48,4 +48,4 @@ class Outcome:
         if found := await self.of(trial):
             label, tone = _STATUSES[found.status]
             details = f"{found.detail} {found.next_step or ''}".strip()
-            self.say(t("{status}: {details}", status=t(label), details=details), tone)
+            self.say(t("{status}. {details}", status=t(label), details=details), tone)

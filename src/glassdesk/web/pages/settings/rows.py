@@ -39,6 +39,10 @@ class Row:
                     self._edit()
                 else:
                     self._show()
+                if state.unreadable:
+                    expected = entry.form.expected
+                    problem = t("This cannot be read. It must be {expected}.", expected=expected)
+                    kit.text(problem, "gd-small gd-bad")
 
     @property
     def typed(self) -> str | None:
@@ -89,7 +93,9 @@ class Row:
     def _secret_hint(self) -> str:
         if self._removing:
             return t("Will be removed")
-        return t("Saved. Type to replace it") if self._state.saved else t("Not saved here")
+        if self._state.saved:
+            return t("Saved. Type to replace it")
+        return t("Not saved here") if self._state.value else t("Not set")
 
     def _remove(self) -> None:
         self._removing = not self._removing
@@ -107,7 +113,7 @@ class Row:
             if state.value:
                 kit.text(t("from {origin}", origin=self._origin()), "gd-small gd-muted", "span")
             else:
-                kit.text(t("default") if default else t("Not set"), "gd-small gd-muted", "span")
+                kit.text(t("by default") if default else t("Not set"), "gd-small gd-muted", "span")
 
     def _origin(self) -> str:
         origin = self._state.origin

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from nicegui import events, ui
+from nicegui.elements.upload_files import FileUpload
 
 from glassdesk.api.gate import MAX_UPLOAD_BYTES
 from glassdesk.core.clock import Clock
@@ -43,7 +44,7 @@ class _Importer:
     """Files wait here until they are imported, so that a refusal can be answered with an option."""
 
     def __init__(self, *, fictional: bool) -> None:
-        self._files: dict[str, ui.upload.FileUpload] = {}
+        self._files: dict[str, FileUpload] = {}
         about = t(
             "Prices, SEC files, FRED series, headlines, splits and dividends. The kind of each "
             "file is detected."
@@ -86,13 +87,18 @@ class _Importer:
             options = {"": t("From the file"), **{str(n): t(each) for n, each in names.items()}}
             return ui.select(options, label=label, value="")
 
+        def typed(label: str, example: str) -> ui.input:
+            return ui.input(label, placeholder=t("Such as {example}", example=example)).props(
+                "stack-label"
+            )
+
         with kit.box(tag="details") as self._more:
             kit.text(t("Options"), "gd-link gd-info gd-settings-more", "summary")
             with kit.stack():
                 with kit.grid("3"):
-                    self._symbol = ui.input(t("Symbol (--symbol)"))
-                    self._series = ui.input(t("Macro series (--series)"))
-                    self._known_at = ui.input(t("Saved on (--known-at)"), placeholder="2025-06-02")
+                    self._symbol = typed(t("Symbol (--symbol)"), "AAPL")
+                    self._series = typed(t("Macro series (--series)"), "UNRATE")
+                    self._known_at = typed(t("Saved on (--known-at)"), "2025-06-02")
                     self._basis = choice(t("Prices (--basis)"), _BASES)
                     self._order = choice(t("Dates (--date-order)"), _ORDERS)
                     self._mark = choice(t("Decimal mark (--decimal)"), _MARKS)

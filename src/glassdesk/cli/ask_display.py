@@ -9,6 +9,7 @@ from rich.markdown import Markdown
 from rich.text import Text
 
 from glassdesk.cli.output import console, table
+from glassdesk.core.markup import inert
 from glassdesk.core.text import printable
 
 _WIDEST = 110
@@ -69,7 +70,7 @@ def show_comparison(document: Document) -> None:
 
 def _outcome(turn: Document) -> RenderableType:
     if turn["answer"] is not None:
-        return Markdown(printable(turn["answer"]), hyperlinks=False)
+        return Markdown(inert(turn["answer"]), hyperlinks=False)
     reason = turn["error"]["message"] if turn["error"] else f"The question is {turn['status']}."
     return Text(f"No answer. {printable(reason)}", "red")
 

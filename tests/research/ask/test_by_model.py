@@ -108,6 +108,12 @@ def test_a_model_that_calls_no_tool_and_invents_still_gets_the_work_done(model, 
     assert f"${close_of('AAPL'):.2f}" in text
 
 
+def test_the_terminal_shows_a_models_markup_as_typed(model):
+    typed = "It fell <b>far</b> ![a](b.png) today."
+    model.script = team([DATA], data_analyst=typed)
+    assert typed in run("ask", PRICE, "--as-of", DAY).stdout
+
+
 def test_a_report_on_the_last_answer_has_its_figures_and_chart(model):
     model.script = team([CHARTS], chart_specialist="Drawn.")
     chart = Path(asked("Chart Apple")["files"][0])

@@ -68,6 +68,14 @@ def test_a_report_says_what_is_missing_and_only_the_terminal_what_to_do():
     assert "glassdesk" not in report.lower()
 
 
+def test_the_numbers_in_a_tools_refusal_are_no_figures(tmp_path):
+    file = tmp_path / "news.jsonl"
+    file.write_text('{"ticker": "AMD", "published": "2025-06-01", "headline": "AMD"}', "utf-8")
+    data_of("data", "import", file)
+    turn = asked("AMD news")
+    assert ("needs 5 headlines" in turn["answer"], turn["figures"]["unverified"]) == (True, [])
+
+
 def test_what_is_left_out_is_said():
     answer = asked("Zorblax, Boeing and Tesla prices")["answer"]
     assert f"${close_of('TSLA'):.2f}" in answer

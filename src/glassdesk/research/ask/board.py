@@ -11,6 +11,8 @@ from glassdesk.agents.figures.check import Figure, FigureChecker
 from glassdesk.agents.turns import ToolCall
 from glassdesk.core.clock import Clock
 from glassdesk.core.markets import CN, US
+from glassdesk.core.markup import inert
+from glassdesk.research.ask.digest import failures
 from glassdesk.research.ask.keywords import Reading
 from glassdesk.research.ask.team import SUPERVISOR
 from glassdesk.research.ask.wording import Wording
@@ -103,7 +105,7 @@ class Board:
         return [Board(self.journal, turn) for turn in self.question.remembers]
 
     def figures_in(self, text: str) -> list[Figure]:
-        """The digits in the name of a file that was made are no figure."""
+        """The digits in the name of a file that was made, or in a tool's refusal, are no figure."""
         checker, names = self._evidence()
         for name in names:
             text = text.replace(name, "x" * len(name))
@@ -128,7 +130,9 @@ class Board:
                 if call.name != SAVE_REPORT
             ]
             paths = [path for board in boards for path in board.files]
-            names = [*paths, *(Path(path).name for path in paths)]
+            groups = [calls for b in boards for calls in (b.calls, *(s.calls for s in b.steps))]
+            refusals = [inert(reason) for calls in groups for reason in failures(calls, self.say)]
+            names = sorted({*refusals, *paths, *(Path(p).name for p in paths)}, key=len)[::-1]
             self._checked = {count: (FigureChecker(evidence), names)}
         return self._checked[count]
 

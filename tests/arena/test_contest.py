@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from glassdesk.core.errors import StoreUnavailable
 from glassdesk.core.markets import US
 from glassdesk.core.records import Basis, Dividend, IndexList, Split
 from glassdesk.market.universe import NASDAQ_100
-from tests.support.cli import data_of, run
+from glassdesk.trading.desk import OrderDesk
+from tests.support.cli import data_of, error_of, run
 from tests.support.contests import (
     DAYS,
     Trader,
@@ -70,6 +72,28 @@ def test_orders_fill_at_the_open_and_the_files_have_the_published_layout(market,
         assert fact in trader.briefings["2025-10-16"]
     scored = data_of("arena", "score", "logs/one/position/position.jsonl")
     assert row_of(scored)["final_value"] == row_of(result)["final_value"]
+
+
+@pytest.mark.parametrize("went_through", [False, True])
+def test_an_order_that_meets_an_outage_is_placed_once_on_resuming(
+    market, model, monkeypatch, went_through
+):
+    model.script, place = Trader({"2025-10-14": [buy("AAA", 10)]}), OrderDesk.place
+
+    def cut_off(desk, given, caller):
+        if caller != "arena:one":
+            return place(desk, given, caller)
+        if went_through:
+            place(desk, given, caller)
+        raise StoreUnavailable("The database does not answer.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OrderDesk, "place", cut_off)
+        error = error_of("arena", "run", write_config(end="2025-10-14"))
+
+    assert error["code"] == "store_unavailable"  # for which a worker queues the job again
+    assert data_of("runs", "resume", "last")["status"] == "completed"
+    assert (model.script.outcomes("2025-10-14"), ledger()[-1]["positions"]["AAA"]) == (["ok"], 10)
 
 
 def test_costs_are_on_by_default_and_printed(market, model):

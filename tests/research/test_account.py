@@ -3,7 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from glassdesk.core.errors import StoreUnavailable
 from glassdesk.research.roster import ROLE_NAMES, SEE_THE_ACCOUNT
+from glassdesk.trading.desk import OrderDesk
 from tests.support.cli import data_of, run
 from tests.support.desk import plan, prompts_by_role, script
 
@@ -55,6 +57,23 @@ def test_a_buy_waits_for_a_person_even_in_auto_mode_and_then_fills(model):
 def test_a_size_beyond_the_limit_is_cut_to_what_passes(model):
     fund()
     assert decide(model, size=0.5)["amount"] == int(0.97 * 5000 / PRICE)
+
+
+def test_an_outage_costs_neither_the_accounts_evidence_nor_the_proposal(model, monkeypatch):
+    def fail_once(name):
+        working = getattr(OrderDesk, name)
+
+        def cut_off(*_, **__):
+            monkeypatch.setattr(OrderDesk, name, working)
+            raise StoreUnavailable("The database does not answer.")
+
+        monkeypatch.setattr(OrderDesk, name, cut_off)
+
+    fund()
+    fail_once("portfolio")
+    fail_once("place")
+    assert decide(model)["status"] == "pending_approval"
+    assert "account.cash" in prompts_by_role(model)["risk_manager"]
 
 
 def test_a_sell_closes_the_position(model):

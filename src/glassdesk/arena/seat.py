@@ -9,11 +9,12 @@ from typing import Any
 
 from glassdesk.agents.recorded import TOOL_RESULT
 from glassdesk.agents.runner import Runner
+from glassdesk.agents.toolbox import unless_store_failed
 from glassdesk.agents.turns import AgentTool, ToolCall
 from glassdesk.arena.contestant import Briefing
 from glassdesk.arena.tape import Tape
 from glassdesk.core.envelope import Envelope, failure, jsonable
-from glassdesk.core.errors import GlassdeskError, InvalidRequest, StoreError
+from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.market.view import MarketView
 from glassdesk.store.journal import Steps
 from glassdesk.tools import arena as tools
@@ -142,8 +143,6 @@ class ContestSeat:
             answer = await asyncio.to_thread(tool.call, context, arguments)
         else:
             answer = tool.call(context, arguments)
-        if not answer["ok"] and answer["error"]["code"] == StoreError.code:
-            raise StoreError(answer["error"]["message"])  # no contestant's fault
         if tool.name == "finish_day" and answer["ok"]:
             self.floor.is_open = False
-        return answer
+        return unless_store_failed(answer)

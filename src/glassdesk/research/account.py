@@ -9,6 +9,7 @@ from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import RATIO, SHARES, TEXT, per_share
 from glassdesk.research.dossier import Dossier
+from glassdesk.store.outages import despite_outage
 from glassdesk.trading.desk import OrderDesk
 from glassdesk.trading.proposals import propose
 
@@ -20,7 +21,7 @@ _LIMITS = ("order_size", "position_size", "daily_loss", "drawdown")
 def with_account(dossier: Dossier, open_desk: Callable[[], OrderDesk]) -> Dossier:
     """An account that cannot be read is missing evidence, and never stops the research."""
     try:
-        portfolio = open_desk().portfolio()
+        portfolio = despite_outage(lambda: open_desk().portfolio())
     except GlassdeskError as error:
         items = [Evidence("", f"{BASKET}.equity", None, TEXT, reason=error.message)]
     else:
@@ -50,7 +51,8 @@ def proposal_for(
     except GlassdeskError as error:
         return {"status": "refused", "reason": error.message}
     rationale = f"{decision['summary']} (run {run_id})"
-    return propose(desk, symbol, decision["action"], decision["size"], rationale, f"run-{run_id}")
+    side, size = decision["action"], decision["size"]
+    return despite_outage(lambda: propose(desk, symbol, side, size, rationale, f"run-{run_id}"))
 
 
 def _readings(portfolio: dict[str, Any], symbol: str) -> Iterator[tuple[str, Any, str]]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
-from glassdesk.core.errors import GlassdeskError, InvalidRequest
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, StoreUnavailable
 from glassdesk.core.symbols import currency_of, market_of
 from glassdesk.market.calendars import calendar_of
 from glassdesk.trading.checking import pending_buys, usable_price
@@ -29,7 +29,7 @@ def propose(
 ) -> Answer:
     """`weight` is the share of equity that a buy aims for; a sale closes the position.
 
-    The same `key` proposes once. Never raises: a refusal is an answer too.
+    The same `key` proposes once. A refusal is an answer too, but an outage of the store is raised.
     """
     try:
         account, symbol = desk.account, read_symbol(symbol)
@@ -48,6 +48,8 @@ def propose(
         order: dict[str, Any] = {"symbol": symbol, "side": side, "amount": amount}
         order |= {"rationale": rationale, "client_order_id": key}
         return desk.place(order, "research desk", hold_until=next_close(symbol))
+    except StoreUnavailable:
+        raise
     except GlassdeskError as error:
         return {"status": "refused", "reason": error.message, "error": failure(error)["error"]}
 

@@ -12,9 +12,10 @@ from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.jobs import schedules, tickets
 from glassdesk.jobs.limits import Limits, Players
+from glassdesk.jobs.profiles import may_play, new_name, profile_of
 from glassdesk.jobs.schedules import Schedule
 from glassdesk.store.database import Store
-from glassdesk.store.holders import forget, holder_row, living, new_holder_id, store_time
+from glassdesk.store.holders import forget, holder_row, living, store_time
 from glassdesk.store.holds import RunInProgress, held_runs, is_held
 from glassdesk.store.job_tables import holders, holds, jobs
 from glassdesk.store.run_tables import runs
@@ -23,6 +24,7 @@ from glassdesk.store.runs import Runs
 if TYPE_CHECKING:
     from glassdesk.jobs.worker import Worker
 
+MOST_DETACHED = 4
 _TIME_TO_START = timedelta(seconds=15)
 log = logging.getLogger(__name__)
 
@@ -38,12 +40,14 @@ class Jobs:
         players: Players,
         limits: Limits,
         start_worker: Callable[[str], None] | None = None,
+        profile: str = "",
     ) -> None:
-        """`start_worker` starts a detached worker under the id that it is given."""
+        """`start_worker` starts a detached worker, with the settings that `profile` stands for."""
         self.store = store
         self.players = players
         self.limits = limits
         self._start_worker = start_worker
+        self._profile = profile
         self._worker: Worker | None = None
 
     def start(self, create: Callable[[], str]) -> str:
@@ -55,13 +59,13 @@ class Jobs:
         try:
             with self.store.write() as connection:
                 run = connection.execute(select(runs.c.kind, runs.c.status).where(this)).one()
-                if run.status == "queued" and not _has_job(connection, run_id):
+                if run.status == "queued" and not tickets.ticket_of(connection, run_id):
                     self._require_room(connection)
-                    tickets.add(connection, run_id, run.kind)
+                    self._add(connection, run_id, run.kind)
         except QueueFull:  # others took the last places meanwhile
             Runs(self.store).delete(run_id)
             raise
-        self.ensure_worker()
+        self._ensure_worker(run_id)
         return run_id
 
     def resume(self, run_id: str) -> None:
@@ -75,19 +79,19 @@ class Jobs:
                 raise InvalidRequest(f"Run {run_id} is {status}, so a worker has nothing to do.")
             if status == "running" and is_held(self.store, connection, run_id):
                 raise RunInProgress(run_id)
-            if not (status in tickets.UNFINISHED and _has_job(connection, run_id)):
+            if not (status in tickets.UNFINISHED and tickets.ticket_of(connection, run_id)):
                 self._require_room(connection)
                 # Its last player may not have noticed the end yet, and must write no more.
                 connection.execute(delete(holds).where(holds.c.run_id == run_id))
                 queued = update(runs).where(this).values(status="queued", updated_at=utc_now())
                 connection.execute(queued)
-                tickets.add(connection, run_id, run.kind)
-        self.ensure_worker()
+                self._add(connection, run_id, run.kind)
+        self._ensure_worker(run_id)
 
     def place(self, run_id: str) -> int | None:
         """1 for the next job to start; None for a run that is not waiting for a worker.
 
-        Asking also replaces a worker that has died, so a follower never waits for nobody.
+        Asking also replaces a worker that has died, with one that has this follower's settings.
         """
         with self.store.read() as connection:
             job = connection.execute(select(jobs).where(jobs.c.run_id == run_id)).first()
@@ -95,24 +99,33 @@ class Jobs:
                 return None
             earlier = (jobs.c.lane == job.lane) & (jobs.c.queued_at < job.queued_at)
             ahead = set(connection.scalars(select(jobs.c.run_id).where(earlier))) - set(held)
-        self.ensure_worker()
+        self._ensure_worker(run_id)
         return len(ahead) + 1
 
-    def ensure_worker(self) -> None:
-        """Starts a detached worker if none runs."""
+    def _add(self, connection: Connection, run_id: str, kind: str) -> None:
+        # A server's settings may have been reloaded since its profile was taken.
+        tickets.add(connection, run_id, kind, "" if self._worker else self._profile)
+
+    def _ensure_worker(self, run_id: str) -> None:
+        """If no worker may play it, the job goes to this asker's, which is started if need be."""
         if self._worker is not None:
             self._worker.wake()
             return
         if self._start_worker is None:
             return
         with self.store.read() as connection:
-            if self._has_worker(connection):
+            if not self._unattended(connection, run_id):
                 return
         with self.store.write() as connection:
-            if self._has_worker(connection):
+            if not (ticket := self._unattended(connection, run_id)):
+                return
+            if profile_of(ticket) != self._profile:
+                tickets.reissue(connection, ticket, self._profile)
+            profiles = list(map(profile_of, self._workers(connection)))
+            if self._profile in profiles or len(profiles) >= MOST_DETACHED:
                 return
             # Its row stands from now, so that askers who come while it loads start no other.
-            row = holder_row(new_holder_id(), True, store_time(connection) + _TIME_TO_START)
+            row = holder_row(new_name(self._profile), True, store_time(connection) + _TIME_TO_START)
             connection.execute(insert(holders), row | {"pid": 0})
         try:
             self._start_worker(row["holder_id"])
@@ -170,8 +183,14 @@ class Jobs:
     def schedules(self) -> list[Schedule]:
         return schedules.listed(self.store)
 
-    def _has_worker(self, connection: Connection) -> bool:
-        return any(holder.is_worker for holder in living(self.store, connection))
+    def _workers(self, connection: Connection) -> list[str]:
+        return [holder.holder_id for holder in living(self.store, connection) if holder.is_worker]
+
+    def _unattended(self, connection: Connection, run_id: str) -> str | None:
+        """The job's ticket, if no living worker may play it."""
+        ticket = tickets.ticket_of(connection, run_id)
+        attended = ticket and any(may_play(each, ticket) for each in self._workers(connection))
+        return None if attended else ticket
 
     def _require_player(self, kind: str) -> None:
         if kind not in self.players:
@@ -186,7 +205,3 @@ class Jobs:
                 "have finished, cancel some, or raise MAX_QUEUED_JOBS.",
                 {"jobs": count, "limit": limit.unfinished},
             )
-
-
-def _has_job(connection: Connection, run_id: str) -> bool:
-    return connection.scalar(select(jobs.c.run_id).where(jobs.c.run_id == run_id)) is not None

@@ -3,15 +3,15 @@
 Each function works in its caller's write transaction.
 """
 
-import secrets
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.envelope import failure
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.jobs.limits import lane_of
+from glassdesk.jobs.profiles import new_name, profile_of
 from glassdesk.store.database import upsert
 from glassdesk.store.fence import Hold
 from glassdesk.store.holders import Holder, store_time
@@ -28,14 +28,20 @@ class KeepsCrashing(GlassdeskError):
     code = "job_keeps_crashing"
 
 
-def add(connection: Connection, run_id: str, kind: str, at: datetime | None = None) -> None:
-    row = {"run_id": run_id, "lane": lane_of(kind), "queued_at": at or store_time(connection)}
-    upsert(connection, jobs, [row | _new_ticket() | {"starts": 0, "steps": 0}])
+def add(connection: Connection, run_id: str, kind: str, profile: str = "") -> None:
+    row = {"run_id": run_id, "lane": lane_of(kind), "queued_at": store_time(connection)}
+    upsert(connection, jobs, [row | _new_ticket(profile) | {"starts": 0, "steps": 0}])
 
 
-def reissue(connection: Connection, which: ColumnElement[bool]) -> None:
-    """The job keeps its place, and gets a new workflow."""
-    connection.execute(update(jobs).where(which).values(_new_ticket()))
+def ticket_of(connection: Connection, run_id: str) -> str | None:
+    ticket: str | None = connection.scalar(select(jobs.c.ticket).where(jobs.c.run_id == run_id))
+    return ticket
+
+
+def reissue(connection: Connection, ticket: str, profile: str | None = None) -> None:
+    """The job keeps its place and, unless given another, its profile. It gets a new workflow."""
+    new = _new_ticket(profile_of(ticket) if profile is None else profile)
+    connection.execute(update(jobs).where(jobs.c.ticket == ticket).values(new))
 
 
 def orphans(connection: Connection, kinds: list[str]) -> list[tuple[str, str]]:
@@ -104,9 +110,11 @@ def hand_back(connection: Connection, hold: Hold, *, counts: bool = False) -> No
     this = update(runs).where(runs.c.run_id == hold.run_id, runs.c.status.in_(again))
     connection.execute(this.values(status="queued", updated_at=utc_now()))
     job = jobs.c.run_id == hold.run_id
-    if connection.scalar(select(runs.c.status).where(runs.c.run_id == hold.run_id)) == "queued":
+    status = connection.scalar(select(runs.c.status).where(runs.c.run_id == hold.run_id))
+    if status == "queued" and (ticket := ticket_of(connection, hold.run_id)):
         starts = jobs.c.starts - (0 if counts else 1)
-        connection.execute(update(jobs).where(job).values(starts=starts, **_new_ticket()))
+        connection.execute(update(jobs).where(job).values(starts=starts))
+        reissue(connection, ticket)
     else:  # it has just ended
         connection.execute(delete(jobs).where(job))
 
@@ -120,5 +128,5 @@ def _steps(connection: Connection, run_id: str) -> int:
     return connection.scalar(select(func.count()).where(journal.c.run_id == run_id)) or 0
 
 
-def _new_ticket() -> dict[str, object]:
-    return {"ticket": secrets.token_hex(12), "dispatched": False}
+def _new_ticket(profile: str) -> dict[str, object]:
+    return {"ticket": new_name(profile), "dispatched": False}

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select, update
 
 from glassdesk.jobs import tickets
 from glassdesk.jobs.lanes import Lanes
+from glassdesk.jobs.profiles import jobs_for
 from glassdesk.store.database import AnyRow, Store
 from glassdesk.store.holders import Holder, forget, has_crashed, remove_lock, store_time
 from glassdesk.store.job_tables import holders, jobs
@@ -18,11 +19,11 @@ _COMMANDS_KEPT = timedelta(days=7)
 log = logging.getLogger(__name__)
 
 
-def dispatch(store: Store, lanes: Lanes) -> bool:
-    """Gives new jobs their workflows. Returns whether there were any."""
-    new = select(jobs).where(~jobs.c.dispatched).order_by(jobs.c.queued_at).limit(_BATCH)
+def dispatch(store: Store, lanes: Lanes, worker_id: str) -> bool:
+    """Gives workflows to the new jobs that this worker may play. Returns whether there were any."""
+    new = select(jobs).where(~jobs.c.dispatched, jobs_for(worker_id))
     with store.read() as connection:
-        found = connection.execute(new).all()
+        found = connection.execute(new.order_by(jobs.c.queued_at).limit(_BATCH)).all()
     if not found:
         return False
     for job in found:
@@ -62,7 +63,7 @@ def mend(store: Store, lanes: Lanes, kinds: Collection[str]) -> None:
     if lost or has_orphans:
         with store.write() as connection:
             for ticket in lost:
-                tickets.reissue(connection, jobs.c.ticket == ticket)
+                tickets.reissue(connection, ticket)
             for run_id, kind in tickets.orphans(connection, list(kinds)):
                 tickets.add(connection, run_id, kind)
     lanes.forget_ended()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from glassdesk.core.errors import GlassdeskError, StoreError, StoreUnavailable
@@ -14,6 +14,7 @@ from glassdesk.jobs import schedules, tickets, upkeep
 from glassdesk.jobs.lanes import Lanes
 from glassdesk.jobs.limits import Limits, Players
 from glassdesk.jobs.play import Play
+from glassdesk.jobs.profiles import jobs_for, may_play, profile_of
 from glassdesk.store.database import Store
 from glassdesk.store.holders import Holder, forget
 from glassdesk.store.job_tables import holds, jobs
@@ -85,6 +86,8 @@ class Worker:
                 for play in plays:
                     tickets.hand_back(connection, play.hold)
         for play in plays:
+            # Were it not handed back, it could end its run as stopped, which no worker takes over.
+            play.hold.token = ""
             play.abandon()
         if self._keeper.is_alive():
             self._keeper.join(_MEND_SECONDS)
@@ -95,11 +98,13 @@ class Worker:
         self._woken.set()
 
     def wait_until_idle(self, seconds: float) -> None:
-        """Returns once the queue has been empty this long, or the home folder is gone."""
+        """Returns once it has had no job to wait for this long, or the home folder is gone."""
         busy_at = time.monotonic()
         while self._store.path.parent.exists():
             try:
-                if self._plays or self._has_jobs():
+                with self._store.read() as connection:
+                    has_jobs = self._has_jobs(connection)
+                if has_jobs or self._plays:
                     busy_at = time.monotonic()
                 elif time.monotonic() - busy_at >= seconds and self._retire():
                     return
@@ -108,14 +113,14 @@ class Worker:
                     return
             time.sleep(_TICK_SECONDS)
 
-    def _has_jobs(self) -> bool:
-        with self._store.read() as connection:
-            return connection.scalar(select(jobs.c.run_id).limit(1)) is not None
+    def _has_jobs(self, connection: Connection) -> bool:
+        first = select(jobs.c.run_id).where(jobs_for(self.worker_id)).limit(1)
+        return connection.scalar(first) is not None
 
     def _retire(self) -> bool:
         """In one transaction, so that a new job either is seen here or finds no worker."""
         with self._store.write() as connection:
-            if connection.scalar(select(jobs.c.run_id).limit(1)):
+            if self._has_jobs(connection):
                 return False
             forget(connection, self.worker_id)
             self._holder.stop_renewing()
@@ -123,6 +128,10 @@ class Worker:
 
     def _work(self, run_id: str, ticket: str) -> None:
         """The body of a job's workflow. If it leaves a job unsettled, upkeep reissues that."""
+        if not may_play(self.worker_id, ticket):
+            with self._store.write() as connection:  # for a worker that may, to dispatch again
+                tickets.reissue(connection, ticket)
+            return
         with self._apart_if_suspect(run_id):
             play = despite_outage(lambda: self._claim(run_id, ticket))
             if play is None:
@@ -132,11 +141,11 @@ class Worker:
             try:
                 play.run()
                 status = self._settle(play)
+                outcome = {"status": status, "seconds": round(time.monotonic() - began, 3)}
+                log.info("Run %s is %s.", run_id, status or "no longer ours", extra=about | outcome)
             finally:
-                self._plays.discard(play)
+                self._plays.discard(play)  # last, since an idle worker may exit at once
                 self.wake()
-        outcome = {"status": status, "seconds": round(time.monotonic() - began, 3)}
-        log.info("Run %s is %s.", run_id, status or "no longer ours", extra=about | outcome)
 
     @contextmanager
     def _apart_if_suspect(self, run_id: str) -> Iterator[None]:
@@ -154,7 +163,7 @@ class Worker:
         with self._claiming:
             with self._store.write() as connection:
                 if self._stopping.is_set():
-                    tickets.reissue(connection, jobs.c.ticket == ticket)
+                    tickets.reissue(connection, ticket)
                     return None
                 if all(play.hold.run_id != run_id for play in list(self._plays)):
                     # A claim whose answer was lost in an outage leaves its hold behind.
@@ -192,12 +201,13 @@ class Worker:
                 if self._woken.is_set():
                     self._woken.clear()
                     self._lanes.wake()
-                has_more = upkeep.dispatch(self._store, self._lanes)
+                has_more = upkeep.dispatch(self._store, self._lanes, self.worker_id)
                 if (now := time.monotonic()) >= round_at:
                     round_at = now + _ROUND_SECONDS
                     self._drop_lost_plays()
                     upkeep.take_over(self._holder, self._lanes)
-                    schedules.queue_due(self._store, self._players)
+                    if not profile_of(self.worker_id):  # an asker's clock is not the schedule's
+                        schedules.queue_due(self._store, self._players)
                 if now >= mend_at:
                     mend_at = now + _MEND_SECONDS
                     upkeep.mend(self._store, self._lanes, self._players)

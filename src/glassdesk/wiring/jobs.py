@@ -1,13 +1,19 @@
 """The queue's limits, and what a detached worker is started with, from the settings."""
 
+import hashlib
+import json
 import os
 from functools import partial
 
+from glassdesk import __version__
 from glassdesk.jobs.detached import start_detached
 from glassdesk.jobs.limits import Limits, Players
 from glassdesk.jobs.queue import Jobs
 from glassdesk.settings import Settings
 from glassdesk.store.database import Store
+
+# Any other variable may matter to a plugin or an outside server. These only tell shells apart.
+_OF_THE_SHELL = {"_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"}
 
 
 def open_jobs(settings: Settings, store: Store, players: Players) -> Jobs:
@@ -23,7 +29,7 @@ def open_jobs(settings: Settings, store: Store, players: Players) -> Jobs:
     if not settings.switch("GLASSDESK_START_WORKER", True):
         return Jobs(store, players, limits)
     start = partial(start_detached, settings.home, _environment(settings))
-    return Jobs(store, players, limits, start)
+    return Jobs(store, players, limits, start, _profile(settings))
 
 
 def idle_seconds(settings: Settings) -> float:
@@ -33,6 +39,11 @@ def idle_seconds(settings: Settings) -> float:
 def inherited_settings() -> Settings:
     """A detached worker's: exactly its asker's, with no `.env` file read a second time."""
     return Settings({"the settings of the process that started this worker": dict(os.environ)})
+
+
+def _profile(settings: Settings) -> str:
+    values = {name: settings.text(name) for name in settings.names() if name not in _OF_THE_SHELL}
+    return hashlib.sha256(json.dumps([__version__, values]).encode()).hexdigest()[:8]
 
 
 def _environment(settings: Settings) -> dict[str, str]:

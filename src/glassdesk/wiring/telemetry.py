@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote
@@ -54,6 +55,8 @@ def observe(settings: Settings, *, timed: bool = False) -> None:
         raise invalid(chosen, "text or json")
     if chosen and chosen.value.lower() == "json":
         _format_with(JsonLines())
+        logging.captureWarnings(True)  # these two would write lines of plain text
+        threading.excepthook = _log_thread_error
     elif timed:
         _format_with(TextLines("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     if settings.switch("GLASSDESK_TRACES", False) and _provider is None:
@@ -64,6 +67,10 @@ def flush() -> None:
     """Sends the spans that are waiting. An orderly exit does this by itself."""
     if _provider is not None:
         _provider.force_flush(5000)
+
+
+def _log_thread_error(ended: threading.ExceptHookArgs) -> None:
+    logging.getLogger("glassdesk").error("A thread raised.", exc_info=ended.exc_value)
 
 
 def _format_with(formatter: logging.Formatter) -> None:

@@ -11,6 +11,7 @@ from glassdesk.research.record import calls
 from glassdesk.research.record.calls import Call
 from glassdesk.research.record.outcomes import Outcome
 from glassdesk.research.record.statistics import summary, wilson
+from glassdesk.research.roster import role
 from tests.support.cli import ask, data_of, run
 from tests.support.desk import prompts_by_role
 from tests.support.model_endpoint import http_error
@@ -153,6 +154,11 @@ def test_changing_the_future_changes_nothing_that_the_managers_see(model, monkey
             verdict(model, "ACME", as_of=july(23), action="sell")
             verdict(model, "ACME", "--model", "newer", as_of=july(17), action="sell")
             verdict(model, "ACME will crash in August", as_of=july(18), action="sell")
+            told = f"{role('risk_manager').brief} ACME crashes in August."
+            with monkeypatch.context() as patch:
+                patch.setenv("GLASSDESK_ROLES", str(tmp_path))
+                (tmp_path / "risk_manager.md").write_text(told, "utf-8")
+                verdict(model, "ACME", as_of=july(15), action="sell")
             slow = verdict(model, "ACME", as_of=july(21), action="sell")
             made_at_the_time(slow, "2025-07-23T00:00")
         analysis = verdict(model, "ACME", as_of=july(22))

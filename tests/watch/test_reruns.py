@@ -4,11 +4,14 @@ import json
 import pytest
 
 from glassdesk.app import App
+from glassdesk.core.errors import StoreUnavailable
+from glassdesk.research.service import Research
+from glassdesk.research.stored import request_of
 from glassdesk.watch.ledger import Ledger
 from glassdesk.watch.outbox import Outbox
 from glassdesk.watch.request import CheckOptions
 from glassdesk.watch.reruns import Reruns
-from tests.support.cli import data_of
+from tests.support.cli import data_of, error_of, run
 from tests.support.desk import play_role
 from tests.support.model_endpoint import http_error, text
 from tests.support.watching import (
@@ -139,6 +142,43 @@ def test_a_crash_repeats_no_analysis_and_no_digest(model, monkeypatch, owner, st
     (sent,) = (message["digest"] for message in hook.received)
     assert [event["kind"] for event in sent["companies"][0]["events"]] == ["stop", "rerun"]
     assert len(model.requests) == 2
+
+
+def test_an_analysis_left_queued_keeps_the_cap_and_its_check_can_be_shown(model, monkeypatch):
+    monkeypatch.setenv("MODEL_INPUT_PRICE", "1")
+    monkeypatch.setenv("MODEL_OUTPUT_PRICE", "1")
+    watched(model, "ACME", DIP)
+    app = App()
+    run_id = app.watch.enqueue(CheckOptions("2025-07-16", max_cost=0.25))
+
+    def die(*_):
+        raise Crash
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Research, "resume", die)
+        with pytest.raises(Crash):
+            asyncio.run(app.watch.play(run_id))
+
+    assert request_of(app.runs.get("last")).max_cost == 0.25
+    assert "(stopped) has no digest yet" in run("runs", "show", run_id).stdout
+    resumed = run("runs", "resume", run_id)
+    assert (resumed.exit_code, resumed.stdout) == (0, run("runs", "show", run_id).stdout)
+    assert "Watchlist, 2025-07-16" in resumed.stdout
+    assert data_of("runs", "show", run_id) == data_of("watch", "digest")
+
+
+def test_an_outage_in_an_analysis_holds_up_the_check_and_is_not_its_news(model, monkeypatch):
+    watched(model, "ACME", DIP)
+
+    def cut_off(*_):
+        raise StoreUnavailable("The database does not answer.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("glassdesk.research.service.hold_meeting", cut_off)
+        error = error_of("watch", "check", "--as-of", july(16))
+
+    assert error["code"] == "store_unavailable"
+    assert reruns(data_of("runs", "resume", error["data"]["run_id"])) == {"ACME": "completed"}
 
 
 def test_two_checks_at_once_make_one_analysis_and_tell_it_once(database, model):

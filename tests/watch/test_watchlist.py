@@ -2,6 +2,7 @@ import asyncio
 from datetime import timedelta
 
 import pytest
+from openpyxl import Workbook
 from sqlalchemy import update
 
 from glassdesk.app import App
@@ -95,6 +96,19 @@ def test_other_ways_to_save_holdings(file, text, encoding, expected):
     assert read_holdings(file(text, encoding)).shares == expected
 
 
+def test_a_workbook_is_read_from_the_sheet_that_has_symbols(tmp_path):
+    book = Workbook()
+    book.active.append(["Saved in July"])
+    sheet = book.create_sheet("Positions")
+    for row in (["My account"], ["Symbol", "Quantity"], ["AAPL", 1.234], [1, 1200], ["Cash", 5]):
+        sheet.append(row)
+    sheet["A4"].number_format = "000000"
+    book.save(tmp_path / "held.xlsx")
+
+    assert data_of("watch", "import", "held.xlsx")["skipped"][0]["line"] == 5
+    assert held() == {"AAPL": {"file": 1.234}, "000001.SZ": {"file": 1200}}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -130,3 +144,7 @@ def test_a_schedule_checks_on_market_days_and_rests_on_a_holiday(monkeypatch):
     assert [when_due_on(day)["skipped"] for day in days] == [False, True, False, False]
     assert "time of day" in error_of("watch", "schedule", "--at", "25:00")["message"]
     assert data_of("watch", "schedule", "--off")["schedules"] == []
+
+
+def test_lots_that_would_add_up_to_infinity_are_unknown(file):
+    assert read_holdings(file("Symbol,Quantity\nAAPL,1e308\nAAPL,1e308\n")).shares == {"AAPL": None}

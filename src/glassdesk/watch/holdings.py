@@ -16,6 +16,7 @@ from glassdesk.market.files.numbers import parse_number, settle_decimal_mark
 from glassdesk.market.files.reading import BadFile, BadRow, DecimalMark
 
 MAX_BYTES = 2**20
+MOST_SHARES = 1e15
 _SEPARATORS = ",;\t|，"
 # Where a table has several headings of one meaning, the one listed first is used.
 _HEADINGS = {
@@ -102,9 +103,10 @@ def _holdings_in(text: str, decimal: DecimalMark | None) -> Holdings:
 
 def _shares(text: str, mark: DecimalMark) -> float | None:
     try:
-        return parse_number(text, mark)
+        shares = parse_number(text, mark)
     except BadRow:
         return None
+    return shares if abs(shares or 0) < MOST_SHARES else None
 
 
 def _columns(header: list[str]) -> dict[str, int]:

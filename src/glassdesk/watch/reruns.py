@@ -11,11 +11,11 @@ from glassdesk.agents.turns import BudgetSpent
 from glassdesk.agents.usage import usage_of
 from glassdesk.core.clock import Clock
 from glassdesk.core.envelope import jsonable
-from glassdesk.core.errors import GlassdeskError, NotFound
+from glassdesk.core.errors import GlassdeskError, NotFound, StoreUnavailable
 from glassdesk.core.symbols import market_of
 from glassdesk.core.threads import in_thread
 from glassdesk.research import roster
-from glassdesk.research.record.calls import models_of
+from glassdesk.research.record.calls import is_an_agents, models_of
 from glassdesk.research.request import AnalysisRequest, Options
 from glassdesk.research.service import NO_CAP, Research
 from glassdesk.research.stored import request_of
@@ -54,6 +54,8 @@ class Reruns:
                 return {"status": held_back}
         try:
             outcome = await self._rerun(company, claim, changed_at)
+        except StoreUnavailable:
+            raise  # so that the check goes on with it, when the database is back
         except GlassdeskError as error:
             outcome = {"status": "failed", "error": error.message}
         return dict(steps.record(OUTCOME, OUTCOME, outcome | self._used(symbol)))
@@ -116,14 +118,18 @@ class Reruns:
             start = steps.record(START, START, begun)
         claim = start["claim"]
         assert claim is not None
-        if self._stored(claim) is None:
-            await in_thread(partial(self.research.enqueue, request, claim["run_id"]))
         limit = (start["usage"]["cost_usd"] or 0) + self._room() if start["capped"] else NO_CAP
+        if self._stored(claim) is None:
+            # Should the check die here, a worker finds the run queued, and must keep to the cap.
+            capped = request.model_copy(update={"max_cost": None if limit == NO_CAP else limit})
+            await in_thread(partial(self.research.enqueue, capped, claim["run_id"]))
         analysis = await self.research.resume(claim["run_id"], limit)
         if analysis["status"] == "completed":
             self._note_verdict(symbol, claim, self.research.runs.get(claim["run_id"]))
             return {"status": "completed"}
         error = analysis["error"] or {}
+        if error.get("code") == StoreUnavailable.code:
+            raise StoreUnavailable(error["message"])
         status = "stopped_at_cap" if error.get("code") == BudgetSpent.code else "failed"
         return {"status": status, "error": error.get("message")}
 
@@ -135,13 +141,15 @@ class Reruns:
             return self.make_request(company["symbol"], options)
         earlier = request_of(self.research.runs.get(verdict["run_id"]))
         lang = check.lang or earlier.lang
-        if check.model or earlier.is_hosted:
+        # An agent's question must not get the person's account and outside servers.
+        query = company["symbol"] if is_an_agents(earlier) else earlier.query
+        if check.model or earlier.is_hosted or is_an_agents(earlier):
             options = Options(
                 as_of=check.as_of, model=check.model, horizon=earlier.horizon, lang=lang
             )
-            return self.make_request(earlier.query, options)
+            return self.make_request(query, options)
         own = {"as_of": check.as_of, "lang": lang, "max_cost": None, "notes": ()}
-        return earlier.model_copy(update=own | {"propose": False, "by_agent": False})
+        return earlier.model_copy(update=own | {"propose": False})
 
     def _cap_applies(self, request: AnalysisRequest) -> bool:
         """A cap that nobody set gives way for a model without a price. The count still holds."""

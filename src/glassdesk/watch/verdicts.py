@@ -85,10 +85,12 @@ class Verdict:
             "called_at": call.called_at,
             "due": call.due,
             "hindsight": call.hindsight,
+            "by_agent": call.by_agent,
             "model": " + ".join(call.models),
         }
 
 
 def latest_call(calls: Sequence[Call], now: datetime) -> Call | None:
-    """An abstention or a failure replaces no verdict."""
-    return next((call for call in reversed(calls) if call.action and call.called_at <= now), None)
+    """An abstention or a failure replaces no verdict, and an agent's none of the person's."""
+    made = [call for call in reversed(calls) if call.action and call.called_at <= now]
+    return min(made, key=lambda call: call.by_agent, default=None)

@@ -36,6 +36,7 @@ class Call:
     models: tuple[str, ...]
     prompts: str | None
     question: str | None  # a digest; None where the query was only the symbol
+    by_agent: bool = False
 
     @property
     def market(self) -> Market:
@@ -67,8 +68,14 @@ def call_terms(
         "models": models_of(request),
         "prompts": inputs.get("prompts"),
         "question": question_of(request, symbol),
+        "by_agent": is_an_agents(request),
     }
     return {TERMS: jsonable(terms)}
+
+
+def is_an_agents(request: AnalysisRequest) -> bool:
+    """Begun with a tool, or over A2A, whose callers never see the account."""
+    return request.by_agent or not request.sees_account
 
 
 def models_of(request: AnalysisRequest) -> list[str]:
@@ -131,4 +138,5 @@ def _call(run_id: str, summary: Mapping[str, Any]) -> Call:
         tuple(terms["models"]),
         terms["prompts"],
         terms["question"],
+        terms.get("by_agent", False),
     )

@@ -9,7 +9,7 @@ from glassdesk.market.view import MarketView
 from glassdesk.research import roster
 from glassdesk.research.account import with_evidence
 from glassdesk.research.dossier import Dossier
-from glassdesk.research.record.calls import Call, models_of, question_of, read_calls
+from glassdesk.research.record.calls import Call, is_an_agents, models_of, question_of, read_calls
 from glassdesk.research.record.outcomes import Outcome, Outcomes
 from glassdesk.research.request import AnalysisRequest
 from glassdesk.store.database import Store
@@ -26,7 +26,9 @@ def with_earlier_calls(
     # A caller who may not learn of the account may not learn what else was researched either.
     if not (request.sees_account and set(request.roles) & set(roster.SEE_THE_RECORD)):
         return dossier
-    calls = read_calls(store, dossier.instrument.symbol)
+    # An agent must not learn the person's calls, nor write what the person's managers read.
+    by_agent = is_an_agents(request)
+    calls = [c for c in read_calls(store, dossier.instrument.symbol) if c.by_agent == by_agent]
     known = (call for call in calls if call.action and _is_known(call, dossier, request))
     last_of_day = list({(c.called_at.date(), c.horizon_days): c for c in known}.values())
     if not last_of_day:
@@ -40,9 +42,9 @@ def with_earlier_calls(
 
 
 def _is_known(call: Call, dossier: Dossier, request: AnalysisRequest) -> bool:
-    """A call that was made after the clock could carry the future in its model or its question.
+    """A call made after the clock could carry the future in its model, prompts or question.
 
-    It is shown only if this run has both of them anyway, or if fixed rules made it.
+    It is shown only if this run has all of them anyway, or if fixed rules made it.
     """
     if call.called_at >= dossier.as_of:
         return False
@@ -50,7 +52,8 @@ def _is_known(call: Call, dossier: Dossier, request: AnalysisRequest) -> bool:
         return True
     same_question = call.question in (None, question_of(request, call.symbol))
     at_hand = {RULES, *models_of(request)} - {HOST}  # any client's model goes by that name
-    return same_question and set(call.models) <= at_hand
+    same_prompts = call.prompts == request.prompt_version()
+    return same_question and same_prompts and set(call.models) <= at_hand
 
 
 def _items(call: Call, outcome: Outcome) -> Iterator[Evidence]:

@@ -69,6 +69,7 @@ def _listed(call: Call, outcome: Outcome | None) -> dict[str, Any]:
         "as_of": call.as_of,
         "made_at": call.made_at,
         "hindsight": call.hindsight,
+        "by_agent": call.by_agent,
         "model": _model(call),
         "prompt_version": call.prompts,
         "status": call.status,

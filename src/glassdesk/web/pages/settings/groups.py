@@ -69,7 +69,7 @@ class _Panel:
     def __init__(self, group: Group, reading: _Reading, refresh: Refresh) -> None:
         self._group, self._refresh, self._reading = group, refresh, reading
         self._rows: list[Row] = []
-        title, about = said(group.title), said(group.about).replace("`", "")
+        title, about = said(group.title), said(group.about)
         whole = ("gd-settings-fold", "details") if group.folded else ("gd-card gd-flush", "section")
         with kit.box(*whole, aria_label=title):
             with kit.box("gd-settings-head", "summary" if group.folded else "div"):

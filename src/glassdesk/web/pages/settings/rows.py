@@ -1,5 +1,6 @@
 """One setting: its name and meaning, and a field or its value."""
 
+import re
 from collections.abc import Callable
 
 from nicegui import ui
@@ -18,7 +19,7 @@ _ORIGINS = {
 
 
 def said(words: Words) -> str:
-    return words.zh if kit.language() == "zh" else words.en
+    return re.sub("`(.*?)`", r"“\1”", words.zh if kit.language() == "zh" else words.en)
 
 
 class Row:
@@ -33,7 +34,7 @@ class Row:
                     kit.text(entry.name, "gd-mono gd-strong gd-settings-name")
                     if entry.restart and entry.editable:
                         kit.badge(t("Needs a restart"))
-                kit.text(said(entry.meaning).replace("`", ""), "gd-small gd-muted")
+                kit.text(said(entry.meaning), "gd-small gd-muted")
             with kit.box("gd-settings-value"):
                 if entry.editable:
                     self._edit()

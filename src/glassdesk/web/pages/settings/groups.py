@@ -56,7 +56,9 @@ async def groups_of(section: str) -> Refresh:
 
 def _read(groups: list[Group]) -> _Reading:
     file, settings = EnvFile(), kit.current_app().settings
-    states = file.states(entries_of(groups), settings)
+    server = kit.current_server()  # which a flag may have given another address
+    address = {"API_HOST": server.host, "API_PORT": str(server.port)}
+    states = file.states(entries_of(groups), settings.overridden("the server's start", address))
     return _Reading(str(file.path), states, readiness(settings, groups))
 
 

@@ -14,7 +14,7 @@ t = kit.Phrases("settings")
 _ORIGINS = {
     "the environment": t.later("the environment"),
     "the demo": t.later("the demo"),
-    "a flag": t.later("a flag"),
+    "the server's start": t.later("the server's start"),
 }
 
 

@@ -8,14 +8,14 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from fuzz.running import attempt, cap_memory, fuzz
+from fuzz.running import Faults, attempt, cap_memory, fuzz
 from fuzz.targets import TARGETS
 
 
 def main() -> int:
     given = _arguments()
     out, again = given.out.absolute(), given.input and given.input.read_bytes()
-    logging.disable(logging.WARNING)
+    logging.basicConfig(handlers=[Faults()], level=logging.ERROR)
     cap_memory(given.megabytes)
     found = 0
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, chdir(folder):

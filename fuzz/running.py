@@ -1,5 +1,6 @@
 """Tries inputs under caps on time and memory. Windows has neither cap, and is only timed."""
 
+import logging
 import signal
 import sys
 import traceback
@@ -32,6 +33,17 @@ class TooSlow(BaseException):
     """Not an Exception, so that no parser catches it."""
 
 
+class Faults(logging.Handler):
+    """A tool turns a fault into an answer and only logs it, which would hide it from `attempt`."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info and record.exc_info[1]:
+            _logged.append(record.exc_info[1])
+
+
+_logged: list[BaseException] = []
+
+
 def fuzz(target: Target, seed: int, seconds: float, each: float) -> tuple[list[Outcome], int]:
     """The shortest input for each outcome, and the number tried. A new refusal becomes a seed."""
     random, seen = Random(seed), dict[str, Outcome]()
@@ -56,9 +68,14 @@ def fuzz(target: Target, seed: int, seconds: float, each: float) -> tuple[list[O
 
 
 def attempt(target: Target, data: bytes, seconds: float) -> Outcome:
+    _logged.clear()
     try:
         with _within(seconds):
-            target.read(data)
+            try:
+                target.read(data)
+            finally:
+                if _logged:
+                    raise _logged[0]
     except target.refusals as error:
         return Outcome(_place(error), False, data)
     except (Exception, TooSlow) as error:

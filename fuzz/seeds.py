@@ -7,6 +7,11 @@ _DAYS = ("2025-06-02", "2025-06-03", "2025-06-04")
 _BAR = {"1. open": "10", "2. high": "12", "3. low": "9", "4. close": "11", "5. volume": "100"}
 _FACT = {"start": "2024-01-01", "end": "2024-12-31", "val": 5, "accn": "1", "form": "10-K"}
 _FILING = {"accessionNumber": ["1"], "form": ["4"], "filingDate": [_DAYS[1]], "items": ["2.02"]}
+_PROFILE = {
+    "assetProfile": {"sector": "Anvils", "fullTimeEmployees": 5, "longBusinessSummary": "Iron."},
+    "majorHoldersBreakdown": {"institutionsPercentHeld": {"raw": 0.5}},
+}
+TICKERS = json.dumps({"0": {"cik_str": 7, "ticker": "ACME", "title": "Acme Inc"}})
 _ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 _XML_BOMB = f'<!DOCTYPE a [<!ENTITY e0 "ha">{_ENTITIES}]>'
 
@@ -59,7 +64,7 @@ JPM,JPMorgan Chase & Co,NYSE
 MARKET_FILES = [
     _daily("Date,Open,High,Low,Close,Adj Close,Volume", "10,12,9,11,10.5,100"),
     _daily("Date,Symbol,Close,Dividends,Stock Splits", "ACME,11,0.1,2"),
-    _daily("Price,Close,Close\nTicker,ACME,BETA\nDate,,", "11,12"),
+    _daily("Price,Close,Close,Open,Open\nTicker,A,B,A,B\nDate,,,,", "11,12,10,11"),
     'Datum;Close;Volume\n13.06.2025;"1.234,5";1,2M\n16.06.2025;€1.240,0;3K\n',
     "Date,Time,Open,Close\n6/13/25,930,10,11\n6/13/25,9:35 AM,11,12\n6/13/25,094000,12,11\n",
     "timestamp,close\n2025-06-02T10:00:00-04:00,11\n2025-06-02T11:00:00-04:00,12\n1748880000,9\n",
@@ -73,6 +78,7 @@ MARKET_FILES = [
     "index_code,con_code,trade_date,stock_name\n000016.SH,600519.SH,20250603,贵州茅台\n",
     "code,name,board lot,industry\n00700,腾讯控股,100,Internet\n",
     COMPANIES,
+    TICKERS,
     "year: 2025\ntickers_on_Jan_1: [A, ON]\nchanges:\n 2025-06-02: {difference: [ON], union: [B]}",
     _xml(ownershipDocument=_FORM_4),
     _xml(informationTable=_xml(infoTable=_POSITION)),
@@ -98,11 +104,14 @@ MARKET_FILES = [
             "facts": {"us-gaap": {"Revenues": {"units": {"USD": [_FACT | {"filed": _DAYS[0]}]}}}},
         },
         {"cik": 7, "name": "Acme", "tickers": ["ACME"], "filings": {"recent": _FILING}},
-        {"0": {"cik_str": 7, "ticker": "ACME", "title": "Acme Inc"}},
         {"observations": [{"date": day, "value": "1", "realtime_start": day} for day in _DAYS]},
         {"feed": [{"title": "Acme soars", "time_published": "20250602T100000", "url": "u"}]},
         {"news": [{"headline": "Acme", "datetime": 1748880000, "source": {"name": "Wire"}}]},
-        {"quoteSummary": {"result": [{"price": {"symbol": "ACME", "marketCap": {"raw": 5}}}]}},
+        {
+            "quoteSummary": {
+                "result": [{"price": {"symbol": "ACME", "longName": "Acme"}, **_PROFILE}]
+            }
+        },
         [{"date": day, "close": 11, "volume": 5} for day in _DAYS],
     ),
     _XML_BOMB + _xml(ownershipDocument="&e9;"),

@@ -270,10 +270,13 @@ def a2a() -> Target:
 
 
 def _import(name: str, data: bytes) -> None:
-    """Into the same store each time, and undone."""
+    """Into one store, which is emptied again."""
     store, options = _market(), ImportOptions(known_at=Clock(date(2025, 12, 1)))
+    files = [_file(name, data)]
+    if b"informationTable" in data:  # which names only issuers
+        files.append(_file("tickers.json", seeds.TICKERS.encode()))
     try:
-        _shown(import_files(store, [_file(name, data)], options))
+        _shown(import_files(store, files, options))
     finally:
         with store.write() as connection:
             for table in reversed(metadata.sorted_tables):

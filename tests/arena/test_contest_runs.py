@@ -216,7 +216,8 @@ def test_an_export_replays_exactly_in_an_empty_home(model, monkeypatch, tmp_path
         True,
     )
 
-    for damaged in (text[:500], json.dumps(json.loads(text) | {"journal": [1]}), "[]"):
+    no_number = text.replace('"volumes":{', '"volumes":{"AAA":"many"},"was":{', 1)
+    for damaged in (no_number, text[:500], json.dumps(json.loads(text) | {"journal": [1]}), "[]"):
         Path("damaged.json").write_text(damaged, "utf-8")
         assert error_of("runs", "replay", "damaged.json")["code"] == "invalid_request"
 

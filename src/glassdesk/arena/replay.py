@@ -63,6 +63,7 @@ async def _replay(archive: Archive, store: Store) -> Result:
     with Runs(store).start(KIND, "replay", {}, {}) as run_id:
         journal = ContestJournal(store, run_id)
         for entry in (entry for entry in recorded if entry.role == MARKET):
+            _check_prices(entry.payload)
             if entry.kind not in (OPENING, CLOSING) or int(entry.step.partition("/")[0]) <= count:
                 journal.append(MARKET, 0, entry.step, entry.kind, entry.payload)
         names = [Name(**who) for who in inputs["entrants"]]
@@ -76,6 +77,14 @@ async def _replay(archive: Archive, store: Store) -> Result:
         differences.append("the leaderboard")
     verdict = {"matches": not differences, "differences": differences[:_MOST_DIFFERENCES]}
     return result | {"status": archive["status"], "replay": verdict}
+
+
+def _check_prices(payload: dict[str, Any]) -> None:
+    """Or a damaged one would fail later, inside an order, and pass for a fault of the desk."""
+    for day in (payload, *(half for pair in payload.get("days", ()) for half in pair)):
+        for name in ("opens", "closes", "volumes"):
+            if not all(isinstance(value, int | float) for value in day.get(name, {}).values()):
+                raise TypeError(f"its {name} are not all numbers")
 
 
 Periods = Mapping[tuple[str, int, str], dict[str, Any]]

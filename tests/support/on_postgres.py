@@ -5,16 +5,18 @@ for the whole session stay files, and tests that ask for `database` choose for t
 """
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from glassdesk.store.address import URL_SETTING
 from glassdesk.store.database import Store
 from glassdesk.store.transfer import fill
 from glassdesk.wiring.store import STORE_FILE
 from tests.support.postgres import postgres  # noqa: F401
 
-_open, _copy_tree = Store.__init__, shutil.copytree
+_open, _copy_tree, _spawn = Store.__init__, shutil.copytree, subprocess.Popen.__init__
 _reasons_to_stay = []
 
 
@@ -52,6 +54,16 @@ class Mover:
                 self.urls[new] = self.server.fresh_url(like=self.urls[old])
         return _copy_tree(source, target, *more, **options)
 
+    def spawn(self, process, *given, env=None, **options):
+        """A process that is given a home of its own gets that home's database."""
+        is_moved = env and env.get(URL_SETTING) in (None, *self.urls.values())
+        if is_moved and "GLASSDESK_HOME" in env and not any(_reasons_to_stay):
+            path = Path(env["GLASSDESK_HOME"], STORE_FILE)
+            if path.is_file():
+                Store(path)
+            env = {**env, URL_SETTING: self.url_of(path)}
+        _spawn(process, *given, env=env, **options)
+
     def close(self, path):
         for store in self.stores.get(path, ()):
             store.close()
@@ -72,6 +84,7 @@ def mover(postgres):  # noqa: F811
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Store, "__init__", lambda *given, **options: moving.open(*given, **options))
         patch.setattr(shutil, "copytree", moving.copy_tree)
+        patch.setattr(subprocess.Popen, "__init__", lambda *given, **o: moving.spawn(*given, **o))
         yield moving
 
 
@@ -80,9 +93,10 @@ def home_on_postgres(request, mover, home, tmp_path, monkeypatch):
     chooses = "database" in request.fixturenames
     _reasons_to_stay.append(chooses)
     if not chooses:  # for commands in other processes
-        monkeypatch.setenv("GLASSDESK_DATABASE_URL", mover.url_of(home / STORE_FILE))
+        monkeypatch.setenv(URL_SETTING, mover.url_of(home / STORE_FILE))
         if "apple" in request.fixturenames:
-            Store(request.getfixturevalue("apple") / STORE_FILE)
+            request.getfixturevalue("apple")
+            Store(home / STORE_FILE)
     yield
     _reasons_to_stay.pop()
     for path in [path for path in mover.urls if path.is_relative_to(tmp_path)]:

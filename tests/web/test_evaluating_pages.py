@@ -120,6 +120,10 @@ def test_the_lab_marks_a_faulty_line_then_backtests_and_stress_tests(tab, site):
     expect(page.get_by_text("12 scenarios of 500 bars")).to_be_visible()
     page.reload()
     expect(code).to_contain_text("10 <= bar.index < 40")
+    button(page, "Examples").click()
+    page.get_by_text("RSI dip").click()
+    button(page, "Replace").click()
+    expect(code).to_contain_text("def on_candle")
 
 
 def test_a_check_keeps_facts_apart_from_opinion(tab, site):
@@ -138,7 +142,7 @@ def test_a_check_keeps_facts_apart_from_opinion(tab, site):
 
     button(page, "Check now").click()
     facts, opinion = group(page, "Facts"), page.get_by_role("group", name="Opinion")
-    expect(facts).to_contain_text("OSTRAVEL: The price was")
+    expect(facts).to_contain_text("The price was $27.90 on 2025-12-31")
     expect(opinion).to_contain_text("confidence")
     expect(facts).not_to_contain_text("confidence")
     expect(group(page, "OSTRAVEL")).to_contain_text("on 2025-12-31")

@@ -129,7 +129,10 @@ class _Contest:
                 kit.status_badge(status)
                 kit.text(parts.in_queue(state["place"]) if status == "queued" else words)
             kit.meter(words, played / (days or 1), "info" if status == "running" else "neutral")
-            if status != "cancelled" and state["error"]:
+            if _is_capped(state):
+                cap = f.money(state["max_cost"])
+                kit.notice(t("It reached its cap of {cap}. Resume to raise it.", cap=cap), "warn")
+            elif status != "cancelled" and state["error"]:
                 kit.notice(state["error"]["message"], "bad" if status == "failed" else "warn")
 
     async def _score_again(self) -> None:
@@ -160,10 +163,8 @@ class _Contest:
         await self._state.refresh()
 
     async def _resume(self) -> None:
-        from glassdesk.agents.turns import BudgetSpent
-
         app, state, cap = kit.current_app(), self._standing, None
-        capped = (state["error"] or {}).get("code") == BudgetSpent.code
+        capped = _is_capped(state)
         if capped and (cap := await _ask_for_cap(state["max_cost"])) is None:
             return
 
@@ -188,12 +189,17 @@ class _Contest:
         ui.download.content(await kit.off_loop(document), name, media_type)
 
 
+def _is_capped(state: Data) -> bool:
+    from glassdesk.agents.turns import BudgetSpent
+
+    return bool(state["error"] and state["error"]["code"] == BudgetSpent.code)
+
+
 async def _ask_for_cap(reached: float) -> float | None:
     with ui.dialog() as dialog, kit.box("gd-card gd-dialog"):
         dialog.props["aria-label"] = t("Raise the cap")
         kit.text(t("Raise the cap"), tag="h2")
-        why = t("It stopped at its cap of {cap}. The new one includes that.", cap=f.money(reached))
-        kit.text(why, "gd-muted", "p")
+        kit.text(t("The new cap includes what has been spent."), "gd-muted", "p")
         cap = ui.number(t("Cap in USD"), value=2 * reached or 1, min=reached).props("autofocus")
         with kit.row("gd-end"):
             kit.button(t("Cancel"), dialog.close)

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import groupby
 from typing import Any
 from urllib.parse import urlencode
 
@@ -109,8 +110,12 @@ def _turn(day: Data) -> None:
     if prompt := day["prompt"]:
         with parts.folded(t("What it was told")):
             kit.text(f"{prompt['system']}\n\n{prompt['user']}", "gd-code")
-    for step in day["steps"][:_MOST_STEPS]:
-        _STEPS[step["kind"]](step)
+    for kind, steps in groupby(day["steps"][:_MOST_STEPS], lambda step: step["kind"]):
+        if kind == "speech":
+            _speeches(list(steps))
+        else:
+            for step in steps:
+                _STEPS[kind](step)
     if (more := len(day["steps"]) - _MOST_STEPS) > 0:
         kit.text(t("{n} more steps are in the replay file.", n=more), "gd-muted")
     if day["note"]:
@@ -125,11 +130,15 @@ def _reply(step: Data) -> None:
     kit.markdown(step["text"])
 
 
-def _speech(step: Data) -> None:
+def _speeches(steps: list[Data]) -> None:
     from glassdesk.research.roster import role
 
-    with parts.folded(f"{step['symbol']} · {role(step['role']).title_in(kit.language())}"):
-        kit.markdown(step["text"])
+    title = t("What the desk's roles said about {symbol}", symbol=steps[0]["symbol"])
+    with parts.folded(title), kit.stack():
+        for step in steps:
+            with kit.box():
+                kit.text(role(step["role"]).title_in(kit.language()), "gd-label")
+                kit.markdown(step["text"])
 
 
 def _verdict(step: Data) -> None:
@@ -152,7 +161,7 @@ def _tool(step: Data) -> None:
         kit.text(shown[:_LONGEST_ANSWER] + "…" * (len(shown) > _LONGEST_ANSWER), "gd-code")
 
 
-_STEPS = {"reply": _reply, "speech": _speech, "verdict": _verdict, "tool": _tool}
+_STEPS = {"reply": _reply, "verdict": _verdict, "tool": _tool}
 
 
 def _json(value: Any, indent: int | None = None) -> str:

@@ -80,7 +80,7 @@ class ContestFields:
                 name.props["autofocus"] = focus
                 kit.button(t("Remove"), remove, kind="quiet", icon="close", icon_only=True)
             way = ui.select(ways, label=t("Plays as"), value="trader")
-            cutoff = ui.input(t("Training cutoff"), placeholder="2024-09")
+            cutoff = ui.input(t("Training cutoff"), placeholder="YYYY-MM")
             cutoff.props("stack-label maxlength=10")
         self._players.append(fields := (name, way, cutoff))
         self._more.set_enabled(len(self._players) < _MOST_MODELS)

@@ -46,7 +46,7 @@ class _Editor:
 
     @property
     def source(self) -> str:
-        return self._code.value
+        return str(self._code.value)
 
     def write(self, source: str) -> None:
         self._code.value = source
@@ -85,9 +85,10 @@ class _Lab:
                     self._editor_buttons()
                 _reference()
             with kit.card():
-                with ui.tabs(value="backtest").props("align=justify") as self._tabs:
+                with ui.tabs().props("align=justify") as self._tabs:
                     ui.tab("backtest", t("Backtest"))
                     ui.tab("stress", t("Stress test"))
+                self._tabs.value = "backtest"
                 with kit.stack().bind_visibility_from(self._tabs, "value", value="backtest"):
                     self._backtest_fields("QUILLON" if fictional else "AAPL")
                 with kit.stack().bind_visibility_from(self._tabs, "value", value="stress"):

@@ -63,7 +63,8 @@ def _section(title: str, about: str, section: Data) -> None:
     with kit.box("gd-stack gd-record-section", "section", aria_label=title):
         with kit.box():
             kit.text(title, tag="h2")
-            kit.text(about if section["calls"] else t("None yet."), "gd-muted", "p")
+            none = t("None yet. A call for a chosen date, or on a pinned clock, is in hindsight.")
+            kit.text(about if section["calls"] else none, "gd-muted", "p")
         if not section["calls"]:
             return
         if section["too_small"]:

@@ -3,6 +3,7 @@
 import _thread
 import asyncio
 import csv
+import json
 import threading
 from datetime import date
 from pathlib import Path
@@ -78,6 +79,17 @@ def test_a_run_that_stops_is_raised_with_what_it_has(apple, model):
         Desk().analyze("AAPL", as_of=THEN)
     assert raised.value.code == "model_error"
     assert raised.value.data["decision"]["action"] is None
+
+
+def test_resume_says_why_it_cannot_finish_a_run(store):
+    add_prices(store, {"AAA": bars([10, 10, 12, 14, 19])})
+    data_of("ask", "AAA price", "--as-of", "2025-10-17")
+    with pytest.raises(GlassdeskError, match="its kind is conversation"):
+        Desk().resume()
+    hosted = {"query": "AAA", "model": "host", "as_of": "2025-10-17"}
+    data_of("tool", "start_research", "--args", json.dumps(hosted))
+    with pytest.raises(GlassdeskError, match="waits for an MCP client"):
+        Desk().resume()
 
 
 def test_a_contest_from_a_dictionary(store):

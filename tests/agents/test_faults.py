@@ -57,6 +57,11 @@ def test_retry_after_is_obeyed_unless_it_is_too_long(serve, play):
             play(turn(), serve(error).model(), role="other")
 
 
+def test_a_retry_after_date_beyond_any_calendar_is_ignored(serve, play):
+    refusal = http_error(429, headers={"Retry-After": f"Fri, 01 Jan {10**30} 00:00:00 GMT"})
+    assert play(turn(), serve(refusal, "A report.").model()).text == "A report."
+
+
 def test_a_slow_model_is_tried_twice(serve, play):
     with pytest.raises(TurnFailed, match=r"2 times.*MODEL_TIMEOUT"):
         play(turn(), serve("Late.", latency=1).model(MODEL_TIMEOUT="0.1"))
@@ -226,14 +231,14 @@ def test_a_bad_decision_is_asked_again_with_the_reason(serve, play, reply, told)
 
 def test_a_cut_off_report_says_so(serve, play):
     reply = play(turn(), serve(text("Revenue rose by", "length")).model())
-    assert reply.cut_off
     assert "cut off" in reply.notes[0]
 
 
 def test_reasoning_that_takes_the_whole_allowance_gets_a_larger_one(serve, play):
     spent = {"prompt_tokens": 10, "completion_tokens": 4096}
     endpoint = serve(text("<think>On and on", "length", spent), "A report.")
-    assert not play(turn(), endpoint.model()).cut_off
+    reply = play(turn(), endpoint.model())
+    assert (reply.text, reply.notes) == ("A report.", ())
     assert [body["max_tokens"] for body in endpoint.requests] == [4096, 8192]
 
 

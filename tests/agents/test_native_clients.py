@@ -94,7 +94,8 @@ def test_google_gets_its_thought_signature_back_then_a_schema(serve, play, journ
 def test_overload_a_full_window_and_a_cut_off_reply(serve, play, spec, too_long, cut):
     endpoint = serve(http_error(503), Raw("<html>"), http_error(400, too_long), cut)
     reply = play(turn(sections=[Section("word " * 7000, True)]), endpoint.model(spec, **KEYS))
-    assert (reply.text, reply.cut_off) == ("A", True)
+    assert reply.text == "A"
+    assert "cut off" in reply.notes[-1]
     assert "shortened" in reply.notes[0]
 
 

@@ -4,7 +4,8 @@ import socket
 import pytest
 from fastapi import APIRouter
 
-from glassdesk.api.gate import MAX_BODY_BYTES, SiteCheck
+from glassdesk.api.body_limit import MAX_BODY_BYTES
+from glassdesk.api.gate import SiteCheck
 from glassdesk.settings import Settings
 from glassdesk.wiring.server import server_settings
 from tests.support.cli import error_of, run

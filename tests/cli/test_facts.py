@@ -6,6 +6,7 @@ from glassdesk.market.ingest import ingest
 from glassdesk.market.view import FICTIONAL_PROPERTY
 from tests.support.cli import data_of, error_of, run
 from tests.support.filings import add_closes, add_real_filings
+from tests.support.properties import set_property
 from tests.support.shared import shared
 
 
@@ -28,7 +29,7 @@ def test_apple(store):
 
 
 def test_a_fictional_company_is_labelled_and_its_text_stays_text(store):
-    store.set_property(FICTIONAL_PROPERTY, "1")
+    set_property(store, FICTIONAL_PROPERTY, "1")
     add_closes(store, "2025-06-02", 30)
     story = Article("ACME", "Acme [/bold] wins \x1b[2J", date(2025, 6, 1))
     ingest(store, [Batch("demo", listings=[Listing("ACME", "Acme [red]")], articles=[story])])

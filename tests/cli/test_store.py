@@ -16,6 +16,7 @@ from glassdesk.store.upgrade import migrate
 from glassdesk.trading import audit
 from glassdesk.wiring.backup import back_up
 from tests.support.cli import data_of, error_of, run
+from tests.support.properties import set_property
 from tests.support.trading import MONDAY, Floor
 
 ODD = "tab\t line\n back\\slash \\N 100% 贵州 😀"
@@ -142,7 +143,7 @@ def test_a_store_of_an_older_format_is_restored_and_left_as_it_is(tmp_path):
     with closing(Store(tmp_path / "old.db", prepare=False)) as old:
         with old.restructure() as connection:
             migrate(connection, "0005")
-        old.set_property("halt", "Kept.")
+        set_property(old, "halt", "Kept.")
     before = old.path.read_bytes()
     assert data_of("store", "restore", old.path)["rows"]["properties"] == 1
     assert (Floor().app.store.get_property("halt"), old.path.read_bytes()) == ("Kept.", before)
@@ -150,7 +151,7 @@ def test_a_store_of_an_older_format_is_restored_and_left_as_it_is(tmp_path):
 
 def test_the_demo_and_the_real_store_never_mix(home, store, elsewhere):
     with closing(Store(home / "demo" / "glassdesk.db")) as demo:
-        demo.set_property("fictional", "true")
+        set_property(demo, "fictional", "true")
     assert data_of("--demo", "store", "backup", "demo.backup")["rows"]["properties"] == 1
     assert data_of("store", "backup", "real.backup")["rows"]["properties"] == 0
     elsewhere()

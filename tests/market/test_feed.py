@@ -17,6 +17,7 @@ from glassdesk.sources.network import Network
 from glassdesk.sources.rss import YahooRss
 from glassdesk.sources.sec import Sec
 from glassdesk.sources.yahoo import Yahoo
+from tests.support.properties import set_property
 from tests.support.vendors import QUICK, Answer, Vendors, dead_url, go_online, rss, yahoo_reply
 
 CHART = "/v8/finance/chart/AAPL"
@@ -134,7 +135,7 @@ def test_offline_and_demo_stores_call_no_vendor(command, vendors, store):
     with pytest.raises(MarketDataError, match=r"GLASSDESK_OFFLINE .*data import.*glassdesk demo"):
         command(offline=True)().history("AAPL")
     started_before = command()
-    store.set_property(FICTIONAL_PROPERTY, "yes")
+    set_property(store, FICTIONAL_PROPERTY, "yes")
     for view in (started_before(), command()()):
         with pytest.raises(MarketDataError, match="fictional"):
             view.history("AAPL")

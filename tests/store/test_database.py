@@ -23,6 +23,7 @@ from glassdesk.store.runs import Runs
 from glassdesk.store.schema import FORMAT_VERSION, metadata, properties
 from glassdesk.store.trading_tables import audit_log
 from glassdesk.store.upgrade import migrate, stored_format
+from tests.support.properties import set_property
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_many_can_open_a_new_store_at_once(empty_url, tmp_path):
 
     def open_and_write(number):
         with opened() as store:
-            store.set_property(f"p{number}", "set")
+            set_property(store, f"p{number}", "set")
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(open_and_write, range(6)))
@@ -84,7 +85,7 @@ def test_many_can_open_a_new_store_at_once(empty_url, tmp_path):
 
 
 def test_what_a_write_has_read_still_holds_at_its_commit(database, store):
-    store.set_property("count", "0")
+    set_property(store, "count", "0")
     gate = threading.Barrier(4)
 
     def count_up(_):
@@ -100,10 +101,10 @@ def test_what_a_write_has_read_still_holds_at_its_commit(database, store):
 
 
 def test_a_snapshot_stands_still_and_holds_up_no_writer(database, store):
-    store.set_property("a", "before")
+    set_property(store, "a", "before")
     with store.snapshot() as connection:
         assert connection.scalar(select(properties.c.value)) == "before"
-        store.set_property("a", "after")
+        set_property(store, "a", "after")
         assert connection.scalar(select(properties.c.value)) == "before"
     assert store.get_property("a") == "after"
 
@@ -115,7 +116,7 @@ def test_a_process_that_lost_its_run_cannot_write(database, store):
         with store.write() as connection:
             connection.execute(update(holds).values(token="second"))
         with pytest.raises(RunTaken):
-            store.set_property("late", "write")
+            set_property(store, "late", "write")
     assert store.get_property("late") is None
 
 
@@ -148,7 +149,7 @@ def test_numbers_keep_every_bit_and_nan_is_missing(database, store):
 
 
 def test_a_nul_or_a_long_key_fails_no_write(database, store):
-    store.set_property("odd", "a\0b")
+    set_property(store, "odd", "a\0b")
     assert store.get_property("odd") == ("a\ufffdb" if store.shared else "a\0b")
     fetch = Fetch("rss", "feed", "".join(map(chr, range(0x4E00, 0x4E00 + 2000))))
     log, now = FetchLog(store), utc_now()

@@ -18,13 +18,14 @@ from glassdesk.store.database import Store, upsert
 from glassdesk.store.schema import properties
 from tests.support.cli import ask, data_of, error_of
 from tests.support.postgres import only_postgres
+from tests.support.properties import set_property
 
 ROW = {"name": "unfinished", "value": "write"}
 
 
 @only_postgres
 def test_a_restart_undoes_the_open_write_and_the_next_one_waits_for_it(database, store, postgres):
-    store.set_property("finished", "write")
+    set_property(store, "finished", "write")
     store_of_reader = database.open()
 
     def interrupted():
@@ -40,7 +41,7 @@ def test_a_restart_undoes_the_open_write_and_the_next_one_waits_for_it(database,
     finally:
         starting.start()
     try:
-        store.set_property("later", "write")
+        set_property(store, "later", "write")
     finally:
         starting.join()
     with closing(store_of_reader):
@@ -55,7 +56,7 @@ def test_a_paused_writer_loses_the_lock_and_its_write(database, store, monkeypat
 
     def pause():
         monkeypatch.setattr(backend, "PAUSE_SECONDS", 2 if in_a_statement else 10)
-        store.set_property("other", "write")
+        set_property(store, "other", "write")
 
     def paused():
         with store.write() as connection:
@@ -77,7 +78,7 @@ def test_a_bulk_writer_is_waited_for(database, store, monkeypatch):
     with store.write(bulk=True) as connection:
         upsert(connection, properties, [ROW])
         with pytest.raises(StoreUnavailable, match="Another process has been writing"):
-            store.set_property("other", "write")
+            set_property(store, "other", "write")
     assert store.get_property("unfinished") == "write"
 
 

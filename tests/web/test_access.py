@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from glassdesk.api.gate import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
+from glassdesk.api.body_limit import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 from glassdesk.web.kit.navigation import PLACES
 from tests.support.serving import bearer
 

@@ -8,7 +8,6 @@ import json
 import math
 import ssl
 from collections.abc import Iterator
-from email.utils import parsedate_to_datetime
 from typing import Any, TypeGuard
 
 import httpx
@@ -24,7 +23,7 @@ from glassdesk.agents.wire import (
     Request,
     Unreachable,
 )
-from glassdesk.core.clock import utc_now
+from glassdesk.core.retry_after import retry_after
 
 CONNECT_SECONDS = 4.0
 MAX_REPLY_BYTES = 8_000_000
@@ -63,7 +62,7 @@ class ChatCompletions:
     async def complete(self, request: Request) -> Completion:
         response, text = await self._post(json.dumps(self._body(request)))
         if not response.is_success:
-            raise CallFailed(text, response.status_code, _retry_after(response.headers))
+            raise CallFailed(text, response.status_code, retry_after(response.headers))
         try:
             return _completion(json.loads(text))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -183,15 +182,3 @@ def _is_amount(value: Any) -> TypeGuard[float]:
 
 def _count(value: Any) -> int:
     return int(value) if _is_amount(value) else 0
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    value = headers.get("retry-after", "")
-    try:
-        return float(value)
-    except ValueError:
-        pass
-    try:
-        return (parsedate_to_datetime(value) - utc_now()).total_seconds()
-    except (ValueError, TypeError):
-        return None

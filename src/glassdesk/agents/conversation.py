@@ -118,7 +118,7 @@ class Conversation:
         else:
             if cut_off:
                 self._note("The reply was cut off at the model's output limit, and is incomplete.")
-            return self._reply(completion.text, cut_off=cut_off)
+            return self._reply(completion.text)
         return None
 
     def _read_typed(
@@ -202,5 +202,5 @@ class Conversation:
     def _note(self, note: str) -> None:
         self._notes[note] = None
 
-    def _reply(self, text: str, output: BaseModel | None = None, cut_off: bool = False) -> Reply:
-        return Reply(text, output, tuple(self._tool_calls), tuple(self._notes), cut_off)
+    def _reply(self, text: str, output: BaseModel | None = None) -> Reply:
+        return Reply(text, output, tuple(self._tool_calls), tuple(self._notes))

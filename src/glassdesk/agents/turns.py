@@ -55,7 +55,6 @@ class Reply:
     output: BaseModel | None
     tool_calls: Sequence[ToolCall] = ()
     notes: Sequence[str] = ()  # what had to be worked around: a shortened prompt, no tools, …
-    cut_off: bool = False  # the text stops before the model had finished
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from starlette.routing import Route
 
 from glassdesk import __version__
 from glassdesk.api.answers import answer_failures_in_envelope
-from glassdesk.api.credentials import Credentials
-from glassdesk.api.gate import Access, BodyLimit, BrowserRules, SiteCheck, TokenCheck
+from glassdesk.api.body_limit import BodyLimit
+from glassdesk.api.credentials import Access, Credentials
+from glassdesk.api.gate import BrowserRules, SiteCheck, TokenCheck
 from glassdesk.wiring.server import ServerSettings
 
 _MCP_PATHS = ("/mcp", "/mcp/")

@@ -14,18 +14,13 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from glassdesk.api.a2a.errors import too_large as too_large_for_a2a
 from glassdesk.api.answers import failed
-from glassdesk.api.credentials import Access as Access
-from glassdesk.api.credentials import Credentials, TooManyGuesses
-from glassdesk.core.errors import GlassdeskError, InvalidRequest
+from glassdesk.api.credentials import Access, Credentials, TooManyGuesses
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.wiring.server import ServerSettings, is_loopback
 
-MAX_BODY_BYTES = 1_000_000
-MAX_UPLOAD_BYTES = 200_000_000
 SIGN_IN = "/sign-in"
 _REFUSED = 1008  # a websocket's "policy violation"
-_UPLOAD = re.compile(r"/_nicegui/client/[0-9a-f-]+/upload/[0-9]+")
 # NiceGUI starts from inline scripts and compiles templates in the browser. What this policy adds
 # is that no page can load from, or send to, another host.
 _BROWSER_RULES = {
@@ -162,47 +157,6 @@ class BrowserRules:
             await send(message)
 
         await self.app(scope, receive, with_rules)
-
-
-@dataclass
-class BodyLimit:
-    """Counts what arrives, since a chunked request declares no length."""
-
-    app: ASGIApp
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self.app(scope, receive, send)
-        if _UPLOAD.fullmatch(scope["path"]) and (length := _declared_length(scope)):
-            # The HTTP server holds a request to its length, so a file need not be held in memory.
-            answer = self.app if length <= MAX_UPLOAD_BYTES else _too_large(MAX_UPLOAD_BYTES)
-            return await answer(scope, receive, send)
-        body, more = bytearray(), True
-        while more:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return None
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-            if len(body) > MAX_BODY_BYTES:
-                refuse = too_large_for_a2a if scope["path"] == "/" else _too_large
-                return await refuse(MAX_BODY_BYTES)(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return await self.app(scope, replay, send)
-
-
-def _declared_length(scope: Scope) -> int | None:
-    headers = Headers(scope=scope)
-    length = headers.get("content-length", "")
-    return int(length) if length.isdecimal() and "transfer-encoding" not in headers else None
-
-
-def _too_large(limit: int) -> Response:
-    return failed(InvalidRequest(f"The request is over {limit:,} bytes."), 413)
 
 
 def _is_embedded_elsewhere(headers: Headers) -> bool:

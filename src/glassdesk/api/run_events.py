@@ -13,11 +13,10 @@ from glassdesk.app import App
 from glassdesk.core.envelope import failure, jsonable
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.research.stored import KIND, request_of
-from glassdesk.store.runs import Run
+from glassdesk.store.runs import UNDER_WAY, Run
 
 POLL_SECONDS = 0.25
 KEEP_ALIVE_SECONDS = 15
-UNDER_WAY = ("queued", "running", "waiting")
 Event = tuple[str, dict[str, Any]]
 
 

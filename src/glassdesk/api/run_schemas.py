@@ -7,12 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from glassdesk.api.answers import Error
 from glassdesk.core.instruments import Instrument
-from glassdesk.research.outputs import Condition
 from glassdesk.research.request import MAX_QUERY_LENGTH, MAX_ROUNDS, MAX_SAMPLES
+from glassdesk.research.shapes import Action, Decision, Figures, Report, Usage
 from glassdesk.store.runs import Status
 
 Data = TypeVar("Data")
-Action = Literal["buy", "hold", "sell"]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Rounds = Annotated[int | None, Field(ge=0, le=MAX_ROUNDS)]
 Dollars = Annotated[float | None, Field(ge=0, description="US dollars")]
@@ -76,21 +75,6 @@ class Listing(BaseModel):
     total: Annotated[int, Field(description="Matches on all pages")]
 
 
-class Decision(_Open):
-    status: Literal["decided", "abstained", "failed"]
-    action: Action | None
-    confidence: float | None
-    summary: str | None
-    horizon_days: int
-    size: Annotated[float | None, Field(description="A fraction of the account")]
-    entry: float | None
-    stop: float | None
-    target: float | None
-    reasons: list[str]
-    risks: list[str]
-    conditions: list[Condition]
-
-
 class Sample(_Open):
     sample: int
     model: str
@@ -111,11 +95,6 @@ class Samples(_Open):
     each: list[Sample]
 
 
-class Report(_Open):
-    status: Literal["done", "skipped", "failed"]
-    text: str
-
-
 class Evidence(_Open):
     id: str
     name: str
@@ -123,23 +102,6 @@ class Evidence(_Open):
     period_end: date | None
     known_at: datetime | None
     source: str | None
-
-
-class Unverified(_Open):
-    role: str
-    text: str
-
-
-class Figures(BaseModel):
-    verified: int
-    unverified: list[Unverified]
-
-
-class Usage(_Open):
-    model_calls: int
-    input_tokens: int
-    output_tokens: int
-    cost_usd: Annotated[float | None, Field(description="Null when a price is unknown")]
 
 
 class Proposal(_Open):

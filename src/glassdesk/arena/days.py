@@ -19,6 +19,7 @@ from glassdesk.market.calendars import calendar_of
 from glassdesk.research.desk import OUTCOME
 from glassdesk.store.database import AnyRow
 from glassdesk.store.run_tables import journal
+from glassdesk.store.runs import UNFINISHED
 
 Data = dict[str, Any]
 _VERDICT = "verdict"
@@ -38,7 +39,7 @@ def progress(arena: Arena, run_id: str) -> Data:
         newest = select(journal.c.payload).where(*market, journal.c.step == f"{closed}/{OPENING}")
         opening = connection.scalar(newest)
     reached = date.fromisoformat(opening["label"][:10]) if opening else date.min
-    going = run.status in ("queued", "running")
+    going = run.status in UNFINISHED
     return {
         "status": run.status,
         "updated_at": run.updated_at,

@@ -14,6 +14,7 @@ from glassdesk.arena.service import Arena
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.core.markets import US
+from glassdesk.core.text import capitalised
 from glassdesk.market.calendars import calendar_of
 from glassdesk.market.view import MarketView
 
@@ -74,7 +75,7 @@ def fault_of(error: GlassdeskError) -> tuple[str, str]:
     """The config's key that is at fault, or "", and the message without its lead."""
     key = str(error.data.get("field", "")).removeprefix("agent_config.").partition(".")[0]
     problem = re.sub(r"^(In the config, correct \S+|models\.\d+ \(.*?\)): ", "", error.message)
-    return key, problem[:1].upper() + problem[1:]
+    return key, capitalised(problem)
 
 
 def set_cap(arena: Arena, run_id: str, max_cost: float | None) -> None:

@@ -42,7 +42,7 @@ from glassdesk.market.calendars import calendar_of
 from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
-from glassdesk.store.runs import Run, Runs, Status
+from glassdesk.store.runs import UNFINISHED, Run, Runs, Status
 from glassdesk.trading.account import CURRENCIES
 
 FEED_LAG = timedelta(minutes=20)  # free feeds run 15 minutes behind
@@ -136,7 +136,7 @@ class Arena:
         result = run.result or {}
         if "run_id" not in result:  # a worker that gives up stores the error alone
             result = _result(run, Journal(self.store, run.run_id, replaying=True), None) | result
-        over = {"error": None} if run.status in ("queued", "running") else {}
+        over = {"error": None} if run.status in UNFINISHED else {}
         return result | {"status": run.status} | over
 
     def contest(self, run_id: str) -> Run:
@@ -147,7 +147,7 @@ class Arena:
 
     def _refuse_promised_folders(self, inputs: dict[str, Any]) -> None:
         """A queued contest has not marked its folders yet."""
-        unfinished, _ = self.runs.search(kinds=[KIND], statuses=["queued", "running"], limit=10_000)
+        unfinished, _ = self.runs.search(kinds=[KIND], statuses=UNFINISHED, limit=10_000)
         for run in unfinished:
             if run.summary["identity"].endswith(inputs["log_path"]):
                 theirs = _folders(self.runs.get(run.run_id).inputs)
@@ -223,7 +223,7 @@ class Arena:
 
     def _is_running(self, own: str, run_id: str) -> bool:
         try:
-            return run_id != own and self.runs.get(run_id).status in ("queued", "running")
+            return run_id != own and self.runs.get(run_id).status in UNFINISHED
         except NotFound:
             return False
 

@@ -9,7 +9,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from glassdesk.cli.output import console
+from glassdesk.cli.output import console, program
+from glassdesk.core.formatting import to_the_minute
 from glassdesk.core.text import printable
 from glassdesk.reports import markdown
 from glassdesk.research.desk import Progress
@@ -117,8 +118,8 @@ def show_analysis(analysis: Analysis, *, full: bool) -> None:
         ask = f"It waits for an MCP client. Ask that to go on with run {analysis['run_id']}."
         out.print(ask, style="bold", soft_wrap=True)
     if not full:
-        flag = "--demo " if analysis["instrument"]["fictional"] else ""
-        hint = f"Every report: glassdesk {flag}runs show {analysis['run_id']}"
+        glassdesk = program(analysis["instrument"]["fictional"])
+        hint = f"Every report: {glassdesk} runs show {analysis['run_id']}"
         out.print(hint, style="dim", soft_wrap=True)
 
 
@@ -126,11 +127,11 @@ def _proposal(analysis: Analysis) -> str:
     proposal = analysis["proposal"]
     if proposal["status"] != "pending_approval":
         return printable(f"No order waits. {proposal.get('reason', '')}")
-    flag = "--demo " if analysis["instrument"]["fictional"] else ""
+    glassdesk = program(analysis["instrument"]["fictional"])
     return (
         f"Proposed on {proposal['venue']}: {proposal['side']} {proposal['amount']:,g} "
         f"{proposal['symbol']}, about {proposal['amount'] * proposal['price']:,.0f} "
-        f"{proposal['currency']}. It waits until {proposal['expires_at'][:16].replace('T', ' ')} "
+        f"{proposal['currency']}. It waits until {to_the_minute(proposal['expires_at'])} "
         "at the exchange.\n"
-        f"To approve it: glassdesk {flag}approvals approve {proposal['request_id']}"
+        f"To approve it: {glassdesk} approvals approve {proposal['request_id']}"
     )

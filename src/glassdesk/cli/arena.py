@@ -40,7 +40,7 @@ def run(
     def work() -> object:
         from glassdesk.arena.config import load_config
         from glassdesk.cli.contests import check_writable, play_contest, write_report
-        from glassdesk.wiring.research import check_max_cost
+        from glassdesk.research.options import check_max_cost
 
         check_max_cost(max_cost)
         loaded = load_config(config)
@@ -71,7 +71,7 @@ def replay(
     def work() -> object:
         from glassdesk.cli.contests import replay_contest
 
-        return replay_contest(contest, lambda: open_app().arena)
+        return replay_contest(contest)
 
     answer(as_json, work, show_contest)
 

@@ -50,7 +50,7 @@ def probe(
     def work() -> object:
         from glassdesk.arena.probe_runs import start_probe
         from glassdesk.market.view import MarketView
-        from glassdesk.wiring.research import check_max_cost
+        from glassdesk.research.options import check_max_cost
 
         check_max_cost(max_cost)
         app = open_app()

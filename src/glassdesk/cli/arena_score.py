@@ -41,7 +41,8 @@ def score(
     def work() -> dict[str, Any]:
         from glassdesk.arena.ledgers.score import score_ledgers
         from glassdesk.market.view import MarketView
-        from glassdesk.reports.contest_html import write_contest_html
+        from glassdesk.reports.contest_html import contest_html
+        from glassdesk.reports.export import write_file
 
         last_day = None if until is None else _day(until)
         if report and report.suffix.lower() not in (".html", ".htm"):
@@ -52,7 +53,7 @@ def score(
             ledgers, view, until=last_day, price_files=prices or (), benchmark=benchmark, seed=seed
         )
         if report:
-            write_contest_html(result, report)
+            write_file(contest_html(result).encode(), report, "--report")
         return result | {"report": report}
 
     answer(as_json, work, _show)

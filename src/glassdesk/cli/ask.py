@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from glassdesk.cli.analyze import MaxCost, Model
-from glassdesk.cli.output import IN_DEMO, AsJson, AsOf, answer, console, fail, open_app
+from glassdesk.cli.output import IN_DEMO, AsJson, AsOf, answer, console, fail, open_app, program
 from glassdesk.cli.playing import leave_at_once, unfinished
 from glassdesk.cli.prompting import prompt_in_a_loop
 from glassdesk.core.errors import GlassdeskError, UsageError
@@ -77,15 +77,8 @@ def ask(
             answer(False, sitting.recall, ask_display.show_turns)
         prompt_in_a_loop("Ask about a stock. Type quit to leave.", "ask> ", respond)
         if sitting.conversation:
-            demo = "--demo " if IN_DEMO.get() else ""
-            hint = f"To go on later: glassdesk {demo}ask --resume {sitting.conversation}"
+            hint = f"To go on later: {program(IN_DEMO.get())} ask --resume {sitting.conversation}"
             console(stderr=True).print(hint, style="dim", soft_wrap=True)
-
-
-def show_conversation(conversation: Document) -> None:
-    from glassdesk.cli.ask_display import show_turns
-
-    show_turns(conversation)
 
 
 def resume_conversation(app: "App", run_id: str, max_cost: float | None) -> Document:
@@ -98,7 +91,7 @@ def _check(
     as_json: bool, sitting: "_Sitting", model: str | None, as_of: str | None, max_cost: float | None
 ) -> None:
     """A wrong flag would fail every question, so it is reported before the first is typed."""
-    from glassdesk.wiring.research import check_max_cost
+    from glassdesk.research.options import check_max_cost
 
     try:
         check_max_cost(max_cost)

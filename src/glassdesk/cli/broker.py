@@ -1,27 +1,19 @@
 """`glassdesk broker`: signing in, and orders whose outcome is unknown."""
 
-import logging
-import threading
-import time
-from collections.abc import Callable
-from contextvars import copy_context
-from itertools import count
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from glassdesk.cli import trading_display as display
-from glassdesk.cli.output import IN_DEMO, AsJson, answer, console, open_app, table
+from glassdesk.cli.output import AsJson, answer, console, open_app, table
 from glassdesk.cli.trading import OPERATOR
-from glassdesk.core.errors import GlassdeskError, UsageError
+from glassdesk.core.errors import UsageError
+from glassdesk.core.formatting import to_the_minute
 from glassdesk.core.text import one_line
 
 if TYPE_CHECKING:
     from glassdesk.app import App
 
-RECONCILE_SECONDS = 30
-TICKS_A_READING = 10
-log = logging.getLogger(__name__)
 
 commands = typer.Typer(
     no_args_is_help=True,
@@ -111,33 +103,6 @@ def settle(
     answer(as_json, work, display.order)
 
 
-def watch_brokers(app: Callable[[], "App"]) -> None:
-    """For servers: reconciles now and on a timer, and reads the live account for its history."""
-    from glassdesk.core.brokerages import BROKERAGES
-    from glassdesk.settings import Settings
-
-    def watch() -> None:
-        try:
-            settings = Settings.load()
-        except GlassdeskError:
-            return
-        prefixes = ("BROKER", *(name.upper() for name in BROKERAGES))
-        named = any(name.startswith(prefixes) for name in settings.names())
-        if IN_DEMO.get() or not (named or (settings.home / "brokers").is_dir()):
-            return
-        for tick in count():
-            try:
-                desk = app().live_desk()
-                desk.reconcile()
-                if tick % TICKS_A_READING == 0 and app().policy.live:
-                    desk.portfolio()
-            except Exception as error:  # the timer must outlive any one failure
-                log.warning("The brokers could not be checked: %s", error)
-            time.sleep(RECONCILE_SECONDS)
-
-    threading.Thread(target=copy_context().run, args=(watch,), daemon=True).start()
-
-
 def _known(name: str) -> str:
     from glassdesk.core.brokerages import BROKERAGES
 
@@ -175,7 +140,7 @@ def _show_status(data: dict[str, Any]) -> None:
     for row in data["brokers"]:
         money = {True: "sandbox", False: "REAL", None: ""}[row.get("sandbox")]
         found = f"Account {row['account']}, {row['equity']:,.2f} USD. " if "equity" in row else ""
-        ends = (row.get("login_expires") or "")[:16].replace("T", " ")
+        ends = to_the_minute(row.get("login_expires") or "")
         listing.add_row(row["venue"], row["state"], money, ends, one_line(found + row["detail"]))
     out.print(listing)
     for order in data["unknown_orders"]:

@@ -9,7 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
 from glassdesk.arena.service import Arena, Watcher
 from glassdesk.cli.arena_display import show_leaderboard
-from glassdesk.cli.output import console, is_file_name
+from glassdesk.cli.output import console, is_file_name, open_app, program
 from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.text import one_line
 from glassdesk.reports.export import write_file
@@ -89,7 +89,7 @@ def play_contest(
 
 def show_contest(result: Result) -> None:
     show_leaderboard(result)
-    out, flag = console(), "--demo " if result["fictional"] else ""
+    out, glassdesk = console(), program(result["fictional"])
     if verdict := result.get("replay"):
         if verdict["matches"]:
             out.print("\nReplayed from the recorded orders: every period matches exactly.")
@@ -98,11 +98,11 @@ def show_contest(result: Result) -> None:
     if error := result.get("error"):
         out.print(one_line(error["message"], 2000), style="red", soft_wrap=True)
     out.print(one_line(f"Ledgers and transcripts: {result['log_path']}", 2000), soft_wrap=True)
-    command = f"glassdesk {flag}runs export {result['run_id']} --out contest.html"
+    command = f"{glassdesk} runs export {result['run_id']} --out contest.html"
     out.print(one_line(f"Report: {result.get('report') or command}", 2000), soft_wrap=True)
 
 
-def replay_contest(typed: str, open_arena: Callable[[], Arena]) -> Result:
+def replay_contest(typed: str) -> Result:
     """From an exported file or a run's id. A mismatch is a failure."""
     import asyncio
 
@@ -110,7 +110,7 @@ def replay_contest(typed: str, open_arena: Callable[[], Arena]) -> Result:
     from glassdesk.arena.replay import replay
 
     from_file = is_file_name(typed)
-    archive = read_archive(Path(typed)) if from_file else archive_of(open_arena(), typed)
+    archive = read_archive(Path(typed)) if from_file else archive_of(open_app().arena, typed)
     return asyncio.run(replay(archive))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from glassdesk.cli.output import console, table
+from glassdesk.core.formatting import to_the_minute
 from glassdesk.core.sourcing import Need
 from glassdesk.core.text import printable
 
@@ -71,7 +72,7 @@ def show_bars(data: Data, tail: int) -> None:
     )
     for bar in shown:
         prices = (_figure(bar[name], decimals) for name in ("open", "high", "low", "close"))
-        grid.add_row(bar["date"][:16].replace("T", " "), *prices, _figure(bar["volume"], 0))
+        grid.add_row(to_the_minute(bar["date"]), *prices, _figure(bar["volume"], 0))
     out.print(printable(", ".join(filter(None, about))), style="bold")
     out.print(grid)
     for action in data["corporate_actions"]:

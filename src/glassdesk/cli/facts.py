@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from glassdesk.cli.output import AsJson, AsOf, answer, console, open_app, table
-from glassdesk.core.formatting import format_value
+from glassdesk.core.formatting import format_value, to_the_minute
 from glassdesk.core.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def show_facts(data: Data) -> None:
     instrument = data["instrument"]
     name, symbol = instrument["name"], instrument["symbol"]
     label = f"{name} ({symbol})" if name else symbol
-    out.print(printable(f"{label}, as of {data['as_of'][:16].replace('T', ' ')}"), style="bold")
+    out.print(printable(f"{label}, as of {to_the_minute(data['as_of'])}"), style="bold")
     if instrument["fictional"]:
         out.print("Fictional: this company and all of its figures are invented.", style="yellow")
     for warning in data["warnings"]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glassdesk.cli.broker import watch_brokers
+from glassdesk.cli.broker_timer import watch_brokers
 from glassdesk.cli.output import IN_DEMO, AsJson, answer, console, fail, open_app
 from glassdesk.cli.serve import Host, Port, serve_http
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError

@@ -56,6 +56,11 @@ def is_file_name(typed: str) -> bool:
     return any(mark in typed for mark in "./\\") or (len(typed) < 200 and Path(typed).is_file())
 
 
+def program(in_demo: bool) -> str:
+    """How a suggested command begins, so that it stays in the same market."""
+    return "glassdesk --demo" if in_demo else "glassdesk"
+
+
 def console(*, stderr: bool = False) -> "Console":
     """Markup is off, so that brackets in a headline or a reply stay text."""
     from rich.console import Console

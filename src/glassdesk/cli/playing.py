@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from glassdesk.cli.output import fail
+from glassdesk.cli.output import fail, program
 from glassdesk.core.errors import GlassdeskError
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def play(
 
 def unfinished(result: dict[str, Any], *, fictional: bool) -> GlassdeskError:
     error = result["error"] or {"code": "interrupted", "message": "The run was interrupted."}
-    flag = "--demo " if fictional else ""
-    resume = f"Finished work is kept: `glassdesk {flag}runs resume {result['run_id']}` goes on."
+    command = f"{program(fictional)} runs resume {result['run_id']}"
+    resume = f"Finished work is kept: `{command}` goes on."
     return GlassdeskError(f"{error['message']} {resume}", result, code=error["code"])
 
 

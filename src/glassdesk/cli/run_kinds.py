@@ -1,10 +1,10 @@
-"""How the terminal shows and resumes each kind of run."""
+"""How the terminal shows, resumes and replays each kind of run."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from glassdesk.cli.output import console
+from glassdesk.cli.output import console, is_file_name, open_app
 from glassdesk.cli.playing import play, unfinished
 from glassdesk.core.errors import InvalidRequest, UsageError
 from glassdesk.core.text import one_line
@@ -39,22 +39,40 @@ def resume_run(app: "App", run_id: str, cap: float | None, *, as_json: bool) -> 
     return _play_as_a_worker_would(app, run.run_id, run.kind)
 
 
+def replay_run(typed: str) -> Result:
+    """`typed` is a run's id, or the file of an exported contest, which needs no store."""
+    if is_file_name(typed) or (run := (app := open_app()).runs.get(typed)).kind == "contest":
+        from glassdesk.cli.contests import replay_contest
+
+        return replay_contest(typed)
+    if run.kind != "analysis":
+        raise InvalidRequest(
+            f"A run of the kind {run.kind} has no replay. "
+            f"Read it with `glassdesk runs show {run.run_id}`."
+        )
+    replayed, stored = app.research.replay(run.run_id), app.research.read(run.run_id)
+    differing = [name for name in stored if stored[name] != replayed.get(name)]
+    outcome = f"differs in {', '.join(differing)}" if differing else "is the same"
+    console(stderr=True).print(f"Replayed from the journal: the result {outcome}.", style="dim")
+    return replayed
+
+
 def show_run(show_analysis: Callable[[Result], None], result: Result) -> None:
     match result.get("kind"):
         case "contest":
-            from glassdesk.cli.arena import show_contest
+            from glassdesk.cli.contests import show_contest
 
             show_contest(result)
         case "probe":
             _show_probe(result)
         case "conversation":
-            from glassdesk.cli.ask import show_conversation
+            from glassdesk.cli.ask_display import show_turns
 
-            show_conversation(result)
+            show_turns(result)
         case "brief":
             _show_brief(result)
         case "watch":
-            from glassdesk.cli.watch import show_check
+            from glassdesk.cli.watch_display import show_check
 
             show_check(result)
         case _:

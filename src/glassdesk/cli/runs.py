@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from glassdesk.cli.analyze import MaxCost
-from glassdesk.cli.output import AsJson, answer, console, is_file_name, open_app, table
+from glassdesk.cli.output import AsJson, answer, console, open_app, table
 from glassdesk.cli.playing import show_everything, show_verdict
-from glassdesk.cli.run_kinds import resume_run, show_run
-from glassdesk.core.errors import InvalidRequest, UsageError
+from glassdesk.cli.run_kinds import replay_run, resume_run, show_run
+from glassdesk.core.errors import UsageError
 from glassdesk.core.text import one_line
 
 commands = typer.Typer(
@@ -96,8 +96,8 @@ def resume(
     """
 
     def work() -> object:
+        from glassdesk.research.options import check_max_cost
         from glassdesk.research.service import NO_CAP
-        from glassdesk.wiring.research import check_max_cost
 
         check_max_cost(max_cost)
         if uncapped and max_cost is not None:
@@ -115,24 +115,7 @@ def replay(run_id: RunId, as_json: AsJson = False) -> None:
 
     Example: glassdesk runs replay last
     """
-
-    def work() -> object:
-        if is_file_name(run_id) or (run := (app := open_app()).runs.get(run_id)).kind == "contest":
-            from glassdesk.cli.contests import replay_contest
-
-            return replay_contest(run_id, lambda: open_app().arena)
-        if run.kind != "analysis":
-            raise InvalidRequest(
-                f"A run of the kind {run.kind} has no replay. "
-                f"Read it with `glassdesk runs show {run.run_id}`."
-            )
-        replayed, stored = app.research.replay(run.run_id), app.research.read(run.run_id)
-        differing = [name for name in stored if stored[name] != replayed.get(name)]
-        outcome = f"differs in {', '.join(differing)}" if differing else "is the same"
-        console(stderr=True).print(f"Replayed from the journal: the result {outcome}.", style="dim")
-        return replayed
-
-    answer(as_json, work, partial(show_run, show_verdict))
+    answer(as_json, partial(replay_run, run_id), partial(show_run, show_verdict))
 
 
 @commands.command()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glassdesk.cli.broker import watch_brokers
+from glassdesk.cli.broker_timer import watch_brokers
 from glassdesk.cli.output import AsJson, fail, open_app, print_json
 from glassdesk.core.envelope import success
 from glassdesk.core.errors import GlassdeskError

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from glassdesk.cli.output import console, table
+from glassdesk.core.formatting import to_the_minute
 from glassdesk.core.text import one_line
 
 Data = dict[str, Any]
@@ -13,7 +14,7 @@ def portfolio(data: Data) -> None:
     out, currency = console(), data["currency"]
     live = data["mode"] == "live"
     name = f"Account at {_venue(data)}" if live else "Paper account"
-    out.print(f"{name}, as of {data['as_of'][:16].replace('T', ' ')}", style="bold")
+    out.print(f"{name}, as of {to_the_minute(data['as_of'])}", style="bold")
     if data.get("read_only"):
         out.print("Read-only: live trading is off.")
     if data.get("halted"):

@@ -1,14 +1,13 @@
 """`glassdesk watch`: the watchlist, its checks and their digests."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from glassdesk.cli.output import AsJson, AsOf, answer, console, open_app, table
+from glassdesk.cli import watch_display as display
+from glassdesk.cli.output import AsJson, AsOf, answer, open_app
 from glassdesk.core.errors import GlassdeskError, UsageError
-from glassdesk.core.formatting import format_value
-from glassdesk.core.text import printable
 from glassdesk.market.files.reading import DecimalMark
 
 commands = typer.Typer(
@@ -19,7 +18,6 @@ commands = typer.Typer(
 Companies = Annotated[list[str], typer.Argument(help="Symbols, or names in quotes.")]
 CheckId = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the newest check.")]
 Language = Annotated[str | None, typer.Option(help="en or zh. Default: WATCH_LANG, or en.")]
-_STYLES = {"gaps": "bold yellow", "reruns": "bold yellow"}
 
 
 @commands.command()
@@ -28,7 +26,7 @@ def add(companies: Companies, as_json: AsJson = False) -> None:
 
     Example: glassdesk watch add AAPL "Microsoft" 600036.SH
     """
-    answer(as_json, lambda: open_app().watch.add(companies), _show_changes)
+    answer(as_json, lambda: open_app().watch.add(companies), display.show_changes)
 
 
 @commands.command()
@@ -37,7 +35,7 @@ def remove(companies: Companies, as_json: AsJson = False) -> None:
 
     Example: glassdesk watch remove AAPL
     """
-    answer(as_json, lambda: open_app().watch.remove(companies), _show_changes)
+    answer(as_json, lambda: open_app().watch.remove(companies), display.show_changes)
 
 
 @commands.command("list")
@@ -46,7 +44,7 @@ def list_companies(as_of: AsOf = None, as_json: AsJson = False) -> None:
 
     Example: glassdesk watch list
     """
-    answer(as_json, lambda: open_app().watch.list(as_of), _show_list)
+    answer(as_json, lambda: open_app().watch.list(as_of), display.show_list)
 
 
 @commands.command("import")
@@ -81,7 +79,7 @@ def import_holdings(
             return watch.import_file(file, account=account, decimal=decimal, prune=prune)
         return watch.import_account(broker or "paper", prune=prune)
 
-    answer(as_json, work, _show_import)
+    answer(as_json, work, display.show_import)
 
 
 @commands.command()
@@ -120,7 +118,7 @@ def check(
             raise GlassdeskError(message, result, code=error["code"])
         return result
 
-    answer(as_json, work, show_check)
+    answer(as_json, work, display.show_check)
 
 
 @commands.command()
@@ -135,7 +133,7 @@ def digest(run_id: CheckId = None, lang: Language = None, as_json: AsJson = Fals
 
         return open_app().watch.digest(run_id, lang and parse_language(lang, ""))
 
-    answer(as_json, work, show_check)
+    answer(as_json, work, display.show_check)
 
 
 @commands.command()
@@ -151,7 +149,7 @@ def send(run_id: CheckId = None, as_json: AsJson = False) -> None:
             raise GlassdeskError(" ".join(errors), result, code="not_delivered")
         return result
 
-    answer(as_json, work, _show_deliveries)
+    answer(as_json, work, display.show_deliveries)
 
 
 @commands.command()
@@ -173,87 +171,4 @@ def schedule(
         watch = open_app().watch
         return watch.unschedule(market) if off else watch.schedule(market or "us", at)
 
-    answer(as_json, work, _show_schedules)
-
-
-def show_check(result: dict[str, Any]) -> None:
-    out = console()
-    if "text" not in result:
-        state = "was skipped: the market was closed" if result["skipped"] else "has no digest yet"
-        out.print(f"Check {result['run_id']} ({result['status']}) {state}.")
-        if result["error"]:
-            out.print(printable(result["error"]["message"]), style="red")
-        return
-    out.print(result["title"], style="bold", soft_wrap=True)
-    for section in result["sections"]:
-        out.print(f"\n{section['title']}", style=_STYLES.get(section["name"], "bold"))
-        for line in section["lines"]:
-            out.print(f"- {line}", soft_wrap=True)
-    if result["footer"]:
-        out.print("\n" + "\n".join(result["footer"]), style="dim", soft_wrap=True)
-    _show_deliveries(result)
-
-
-def _show_deliveries(result: dict[str, Any]) -> None:
-    for each in result["deliveries"]:
-        line = f"{each['channel'].capitalize()}: {each['status']}."
-        if each["error"]:
-            line += f" {each['error']} `glassdesk watch send {result['run_id']}` tries again."
-        console().print(line, style="yellow" if each["error"] else "dim", soft_wrap=True)
-
-
-def _show_changes(data: dict[str, Any]) -> None:
-    for name in ("added", "already_watched", "no_longer_held", "removed"):
-        if data.get(name):
-            console().print(f"{name.replace('_', ' ').capitalize()}: {', '.join(data[name])}")
-
-
-def _show_import(data: dict[str, Any]) -> None:
-    console().print(f"Holdings read: {len(data['holdings'])}")
-    _show_changes(data)
-    for row in data["skipped"]:
-        place = f" line {row['line']}" if row["line"] else ""
-        console().print(f"Skipped{place}, {row['reason']}: {row['text']}", style="yellow")
-    for note in data["notes"]:
-        console().print(printable(note), style="yellow")
-
-
-def _show_list(data: dict[str, Any]) -> None:
-    if not data["companies"]:
-        console().print("Nothing is watched yet. Start with `glassdesk watch add AAPL`.")
-    else:
-        listing = table("Symbol", ">Shares", ">Price", "Verdict", "Watching for")
-        for company in data["companies"]:
-            price, verdict, shares = company["price"], company["verdict"], company["shares"]
-            listing.add_row(
-                company["symbol"],
-                "" if shares is None else f"{shares:,.10g}",
-                f"{format_value(price['value'], price['unit'])}\n{price['day']}" if price else "",
-                _verdict(verdict) if verdict else "none",
-                "\n".join(map(_trigger, verdict["triggers"])) if verdict else "",
-            )
-        console().print(listing)
-    if data["schedules"]:
-        _show_schedules(data)
-
-
-def _verdict(verdict: dict[str, Any]) -> str:
-    ending = f"{'until' if verdict['open'] else 'ended'} {verdict['due']}"
-    return f"{verdict['action']} {verdict['confidence']:.0%}\n{verdict['called_at'][:10]}\n{ending}"
-
-
-def _trigger(trigger: dict[str, Any]) -> str:
-    if trigger["fired_on"]:
-        return f"{trigger['text']} (met {trigger['fired_on']})"
-    untested = len(trigger["untested_days"])
-    return f"{trigger['text']} (untested days: {untested})" if untested else str(trigger["text"])
-
-
-def _show_schedules(data: dict[str, Any]) -> None:
-    for each in data["schedules"]:
-        console().print(
-            f"Checks at {each['at']} {each['zone']} on trading days ({each['market']}), while "
-            "`glassdesk serve` or `glassdesk worker` runs."
-        )
-    if not data["schedules"]:
-        console().print("No check is scheduled.")
+    answer(as_json, work, display.show_schedules)

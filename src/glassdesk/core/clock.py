@@ -51,6 +51,11 @@ class Clock:
     def pinned(self) -> bool:
         return self.pin is not None
 
+    @property
+    def as_of(self) -> str | None:
+        """The pin as text that `parse` reads back."""
+        return self.pin.isoformat() if self.pin else None
+
     def now(self, market: Market = US) -> datetime:
         """The cutoff in the market's zone. It is never later than real time."""
         real = utc_now()

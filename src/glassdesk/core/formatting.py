@@ -35,6 +35,11 @@ def format_value(value: Any, unit: str, lang: str = "en") -> str:
     return _signed(value, f"{sign}{digits}" if sign else f"{digits} {currency}".rstrip())
 
 
+def to_the_minute(moment: str) -> str:
+    """`2025-06-02T16:00:00-04:00` → `2025-06-02 16:00`. A day stays as it is."""
+    return moment[:16].replace("T", " ")
+
+
 def _scaled(size: float, lang: str, small_decimals: int) -> str:
     for scale, word in _SCALES.get(lang, _SCALES["en"]):
         if size >= scale:

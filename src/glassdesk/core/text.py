@@ -48,6 +48,11 @@ def one_line(text: str, limit: int = 500) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def first_sentences(text: str, limit: int) -> str:
     """As many whole sentences as fit."""
     ends = [match.end() for match in _SENTENCE_END.finditer(text[: limit + 2])]

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, cast
 
 from glassdesk.app import App
 from glassdesk.core.envelope import jsonable
-from glassdesk.core.errors import GlassdeskError, UsageError
+from glassdesk.core.errors import GlassdeskError, InvalidRequest, UsageError
 from glassdesk.core.records import Basis
 from glassdesk.library.results import Analysis, Backtest, Bar, Contest, Facts
 from glassdesk.library.waiting import wait_for
@@ -184,6 +184,9 @@ def _day(when: When) -> date | None:
 def _completed(result: dict[str, Any]) -> dict[str, Any]:
     if result["status"] == "completed":
         return result
+    if result["status"] == "waiting":
+        step = f"Ask that to go on with run {result['run_id']}."
+        raise InvalidRequest(f"This run waits for an MCP client. {step}", result)
     error = result["error"]
     resume = f"Finished work is kept: resume({result['run_id']!r}) goes on."
     raise GlassdeskError(f"{error['message']} {resume}", result, code=error["code"])

@@ -1,13 +1,14 @@
 """What a Desk returns: the plain data of `--json`. These name its main keys, and more may come."""
 
-from typing import Any, Literal
+from typing import Any
 
 from typing_extensions import TypedDict
 
 from glassdesk.lab.answers import BacktestAnswer
+from glassdesk.research.shapes import Decision, Figures, Report, Usage
+from glassdesk.store.runs import Status
 
 Backtest = BacktestAnswer
-Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled", "stopped"]
 
 
 class Instrument(TypedDict):
@@ -58,49 +59,6 @@ class Facts(TypedDict):
 class Evidence(Fact):
     id: str
     name: str
-
-
-class Condition(TypedDict):
-    metric: str
-    comparison: str
-    level: float
-
-
-class Decision(TypedDict):
-    status: Literal["decided", "abstained", "failed"]
-    action: Literal["buy", "hold", "sell"] | None
-    confidence: float | None
-    summary: str | None
-    horizon_days: int
-    size: float | None
-    entry: float | None
-    stop: float | None
-    target: float | None
-    reasons: list[str]
-    risks: list[str]
-    conditions: list[Condition]
-
-
-class Report(TypedDict):
-    status: Literal["done", "skipped", "failed"]
-    text: str
-
-
-class Unverified(TypedDict):
-    role: str
-    text: str
-
-
-class Figures(TypedDict):
-    verified: int
-    unverified: list[Unverified]
-
-
-class Usage(TypedDict):
-    model_calls: int
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float | None
 
 
 class Analysis(TypedDict):

@@ -7,10 +7,11 @@ from glassdesk.arena.archive import archive_of
 from glassdesk.arena.service import Arena
 from glassdesk.core.errors import UsageError
 from glassdesk.reports.contest_html import contest_html
+from glassdesk.reports.export import format_asked
 
 
 def contest_format(chosen: str | None, path: Path | None) -> str:
-    name = (chosen or (path and path.suffix.lstrip(".")) or "json").lower()
+    name = format_asked(chosen, path, "json")
     if name not in ("json", "html"):
         raise UsageError(
             f"Cannot export a contest as {name[:20]!r}. Use the format json for the file that "

@@ -2,12 +2,10 @@
 
 from html import escape
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
 from glassdesk import __version__
-from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.text import one_line
 from glassdesk.reports import contest_tables as tables
 from glassdesk.reports.contest_charts import Line, line_chart, luck_chart
@@ -42,16 +40,6 @@ def contest_html(result: Row) -> str:
         body="\n".join(filter(None, sections)),
         version=__version__,
     )
-
-
-def write_contest_html(result: Row, path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(contest_html(result), encoding="utf-8")
-    except OSError as error:
-        raise InvalidRequest(
-            f"Cannot write {path}: {error.strerror}. Choose another file with --report."
-        ) from error
 
 
 def _summary(rows: list[Row]) -> str:

@@ -17,9 +17,14 @@ MEDIA_TYPES = {
 _ALIASES = {"markdown": "md", "htm": "html"}
 
 
+def format_asked(chosen: str | None, path: Path | None, usual: str) -> str:
+    """The format that was chosen, or else the one that the file's name suggests."""
+    return (chosen or (path and path.suffix.lstrip(".")) or usual).lower()
+
+
 def format_for(chosen: str | None, path: Path | None) -> str:
-    """The format that was asked for, or else the one that the file's name suggests."""
-    name = (chosen or (path and path.suffix.lstrip(".")) or "md").lower()
+    """For an analysis."""
+    name = format_asked(chosen, path, "md")
     if (name := _ALIASES.get(name, name)) not in MEDIA_TYPES:
         raise UsageError(f"Cannot export as {name[:20]!r}. Use --format {', '.join(MEDIA_TYPES)}.")
     return name
@@ -28,8 +33,7 @@ def format_for(chosen: str | None, path: Path | None) -> str:
 def render(analysis: Analysis, format_name: str, view: MarketView) -> bytes:
     """`view` is on the run's clock. Each format's library is loaded only for that format."""
     if (name := format_for(format_name, None)) == "json":
-        text = json.dumps(analysis, indent=2, ensure_ascii=False) + "\n"
-        return text.encode("utf-8", "backslashreplace")
+        return to_json(analysis)
     from glassdesk.reports.analysis import document_of
 
     if name == "pdf":
@@ -43,11 +47,15 @@ def render(analysis: Analysis, format_name: str, view: MarketView) -> bytes:
     return write(document_of(analysis, view))
 
 
-def write_file(content: bytes, path: Path) -> None:
+def to_json(run: object) -> bytes:
+    return f"{json.dumps(run, indent=2, ensure_ascii=False)}\n".encode("utf-8", "backslashreplace")
+
+
+def write_file(content: bytes, path: Path, flag: str = "--out") -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     except OSError as error:
         raise InvalidRequest(
-            f"Cannot write {path}: {error.strerror}. Choose another file with --out."
+            f"Cannot write {path}: {error.strerror}. Choose another file with {flag}."
         ) from error

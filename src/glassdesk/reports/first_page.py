@@ -7,10 +7,11 @@ from glassdesk.charts.series import read_series
 from glassdesk.core.errors import GlassdeskError, MarketDataError
 from glassdesk.core.formatting import format_value
 from glassdesk.core.instruments import Instrument
+from glassdesk.core.text import capitalised
 from glassdesk.market.view import MarketView
 from glassdesk.reports import document as d
 from glassdesk.reports import verdict
-from glassdesk.reports.highlights import both_sides, key_figures
+from glassdesk.reports.highlights import both_sides, conditions, key_figures
 from glassdesk.reports.turns import clipped, run_in
 from glassdesk.reports.words import Words, literal
 from glassdesk.research.result import Analysis
@@ -31,7 +32,7 @@ def first_page(analysis: Analysis, say: Words, view: MarketView) -> list[d.Block
         _chart(analysis, say, view),
         *_key_figures(analysis, say),
         *both_sides(analysis, say),
-        *_conditions(analysis, say),
+        *(d.Panels([panel]) for panel in conditions(analysis, say)),
     ]
 
 
@@ -61,23 +62,10 @@ def _chart(analysis: Analysis, say: Words, view: MarketView) -> d.Block:
 def _key_figures(analysis: Analysis, say: Words) -> list[d.Block]:
     figures = [
         d.Figure(
-            (label := say.metric(item["name"]))[0].upper() + label[1:],
+            capitalised(say.metric(item["name"])),
             format_value(item["value"], item["unit"], say.lang),
             f"{item['period_end'] or ''} [{item['id']}]".strip(),
         )
         for item in key_figures(analysis)
     ]
     return [d.Figures(say("document.key_figures"), figures)] if figures else []
-
-
-def _conditions(analysis: Analysis, say: Words) -> list[d.Block]:
-    if analysis["decision"]["status"] != "decided":
-        return []
-    evidence = {item["name"]: item for item in reversed(analysis["evidence"])}
-    lines = [
-        d.plain(plans.condition_text(condition, item["unit"], item["value"], say))
-        for condition in analysis["decision"]["conditions"]
-        if (item := evidence.get(condition["metric"]))
-    ]
-    blocks = d.bulleted(lines) or [d.Paragraph(d.plain(say("document.no_conditions")))]
-    return [d.Panels([d.Panel(say("term.conditions"), "none", blocks)])]

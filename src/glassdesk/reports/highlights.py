@@ -1,5 +1,6 @@
-"""What a summary picks out of an analysis: its key figures, and each side's best argument."""
+"""What a summary picks out of an analysis: key figures, best arguments and conditions."""
 
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from glassdesk.reports.turns import clipped, first_turn, points, run_in, spoken
 from glassdesk.reports.words import Words
 from glassdesk.research import roster
 from glassdesk.research.result import Analysis
+from glassdesk.research.wording import plans
 
 # The first eight that the run has. The later ones serve where there are no statements.
 _KEY_FIGURES = (
@@ -46,6 +48,24 @@ def both_sides(analysis: Analysis, say: Words) -> list[d.Block]:
         for name, (tone, line) in sides.items()
     ]
     return [d.Panels(panels)] if panels else []
+
+
+def conditions(
+    analysis: Analysis,
+    say: Words,
+    worded: Callable[[str, dict[str, Any]], str] = lambda text, _: text,
+) -> list[d.Panel]:
+    """What would overturn the decision. `worded` gets each line with the evidence that it tests."""
+    if analysis["decision"]["status"] != "decided":
+        return []
+    evidence = {item["name"]: item for item in reversed(analysis["evidence"])}
+    lines = [
+        d.plain(worded(plans.condition_text(condition, item["unit"], item["value"], say), item))
+        for condition in analysis["decision"]["conditions"]
+        if (item := evidence.get(condition["metric"]))
+    ]
+    blocks = d.bulleted(lines) or [d.Paragraph(d.plain(say("document.no_conditions")))]
+    return [d.Panel(say("term.conditions"), "none", blocks)]
 
 
 def _best_argument(analysis: Analysis, say: Words, role: str) -> d.Line:

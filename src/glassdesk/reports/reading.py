@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from glassdesk.core.formatting import format_value
+from glassdesk.core.text import capitalised
 from glassdesk.reports import document as d
 from glassdesk.reports import highlights, sections, sources, verdict
 from glassdesk.reports.figure_links import linked_html, tag, tagged
@@ -77,7 +78,7 @@ class Reading:
         value = d.text_of(literal(sources.shown_value(item, say), _LONGEST_VALUE))
         note = item["reason"] or item["note"]
         return {name: item[name] for name in ("id", "name", "period_end", "known_at")} | {
-            "label": label[:1].upper() + label[1:],
+            "label": capitalised(label),
             "value": None if is_missing else value,
             "sources": list(filter(None, sources.sources_of(item, say))),
             "note": note and say.reason(note),
@@ -91,19 +92,13 @@ class Reading:
                 yield self._panel(titles[panel.title], panel.tone, panel.blocks)
 
     def _conditions(self) -> Iterator[Data]:
-        say, decision, lines = self._say, self._analysis["decision"], []
-        if decision["status"] != "decided":
-            return
-        evidence = {item["name"]: item for item in reversed(self._analysis["evidence"])}
-        for condition in decision["conditions"]:
-            if item := evidence.get(condition["metric"]):
-                text = plans.condition_text(condition, item["unit"], item["value"], say)
-                before, now, after = text.rpartition(
-                    format_value(item["value"], item["unit"], say.lang)
-                )
-                lines.append(d.plain(before + tag(now, item["id"]) + after))
-        blocks = d.bulleted(lines) or [d.Paragraph(d.plain(say("document.no_conditions")))]
-        yield self._panel(say("term.conditions"), "none", blocks)
+        def linked(text: str, item: Data) -> str:
+            shown = format_value(item["value"], item["unit"], self._say.lang)
+            before, now, after = text.rpartition(shown)
+            return before + tag(now, item["id"]) + after
+
+        for panel in highlights.conditions(self._analysis, self._say, linked):
+            yield self._panel(panel.title, panel.tone, panel.blocks)
 
     def _panel(self, title: str, tone: d.Tone, blocks: Sequence[d.Block]) -> Data:
         return {"title": title, "tone": tone, "html": self._html(blocks)}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from glassdesk.core.text import capitalised
 from glassdesk.reports import document as d
 from glassdesk.reports import verdict
 from glassdesk.reports.prose import read_markdown
@@ -108,7 +109,7 @@ def cost(analysis: Analysis, say: Words) -> list[d.Block]:
         blocks.append(d.Table(say.columns("document.model_columns"), rows, ["left"] * 2, (25, 75)))
     else:
         by = verdict.played_by(analysis, say)
-        blocks.append(d.Paragraph(literal(by[0].upper() + by[1:])))
+        blocks.append(d.Paragraph(literal(capitalised(by))))
     return [*blocks, d.Paragraph(d.plain(usage_line(analysis, say)))]
 
 

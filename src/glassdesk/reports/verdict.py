@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from glassdesk.core.formatting import to_the_minute
 from glassdesk.reports import document as d
 from glassdesk.reports.prose import read_markdown
 from glassdesk.reports.turns import Turn, first_turn, spoken
@@ -31,7 +32,7 @@ def played_by(analysis: Analysis, say: Words) -> str:
 
 
 def masthead(analysis: Analysis, say: Words) -> list[d.Block]:
-    moment = say("report.as_of", moment=analysis["as_of"][:16].replace("T", " "))
+    moment = say("report.as_of", moment=to_the_minute(analysis["as_of"]))
     run = say("report.run", run_id=analysis["run_id"])
     byline = " · ".join((moment, played_by(analysis, say), run))
     blocks: list[d.Block] = [

@@ -24,7 +24,7 @@ from glassdesk.research.service import Research
 from glassdesk.research.stored import KIND, floor_of, has_evidence, request_of
 from glassdesk.store.holds import RunInProgress
 from glassdesk.store.journal import Journal
-from glassdesk.store.runs import Run
+from glassdesk.store.runs import UNFINISHED, Run
 from glassdesk.tools.research import Receipt, State
 
 POLL_SECONDS = 0.25
@@ -70,7 +70,7 @@ class Counter:
     def get(self, run_id: str, role: str | None, wait: float, *, account: bool) -> State:
         name = None if role is None else _one_role(role)
         run_id, deadline = self._reachable(run_id, account).run_id, time.monotonic() + wait
-        while (status := self.research.runs.get(run_id).status) in ("queued", "running"):
+        while (status := self.research.runs.get(run_id).status) in UNFINISHED:
             if time.monotonic() >= deadline:
                 break
             if status == "queued":

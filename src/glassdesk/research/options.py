@@ -1,6 +1,7 @@
-"""Reads what people type for roles, language and horizon."""
+"""Reads what people type for roles, language, horizon and cost."""
 
 import difflib
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -135,3 +136,8 @@ def horizon_days(typed: str) -> int:
             '2w, "6 months", 1y, or short, medium or long.'
         )
     return days
+
+
+def check_max_cost(max_cost: float | None) -> None:
+    if max_cost is not None and not (math.isfinite(max_cost) and max_cost >= 0):
+        raise UsageError("--max-cost takes an amount in US dollars, such as 0.50.")

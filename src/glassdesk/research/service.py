@@ -31,7 +31,7 @@ from glassdesk.research.verdicts import Tally
 from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
-from glassdesk.store.runs import Run, Runs, Status
+from glassdesk.store.runs import UNFINISHED, Run, Runs, Status
 from glassdesk.trading.desk import OrderDesk
 
 __all__ = ["NO_CAP", "Research", "Watcher"]
@@ -88,9 +88,9 @@ class Research:
         """The run keeps its cap, unless that stopped it or `max_cost` sets another (or NO_CAP)."""
         with self.runs.hold(run_id := self.runs.get(run_id).run_id):
             run = self.runs.get(run_id)
+            request = request_of(run)
             if run.status == "completed":
                 return dict(run.result)
-            request = request_of(run)
             if request.is_hosted:
                 self.runs.update(run_id, status="waiting", result=None)
                 await self._hear_host(self.runs.get(run_id))
@@ -156,7 +156,7 @@ class Research:
             analysis = dict(run.result) | {"status": run.status}
         else:  # a worker that gives up stores the error alone
             analysis = self._rebuild(run, sample)
-        return analysis | ({"error": None} if run.status in ("queued", "running") else {})
+        return analysis | ({"error": None} if run.status in UNFINISHED else {})
 
     def replay(self, run_id: str) -> Analysis:
         """Works the result out again from the journal, with no model and no network."""

@@ -1,11 +1,9 @@
 """Calls AKShare, an optional package whose scrapers set no time limit and raise anything."""
 
 import importlib
-import threading
-from concurrent.futures import Future
-from typing import Any
 
 from glassdesk.core.errors import MarketDataError
+from glassdesk.core.threads import within
 from glassdesk.sources.china import Row
 from glassdesk.sources.failures import NeedsSetting, Unreachable
 
@@ -21,17 +19,8 @@ def table(function: str, **arguments: str) -> list[Row]:
         raise NeedsSetting(f"{NAME} is not installed: it is the extra `akshare`.") from None
     except AttributeError:
         raise NeedsSetting(f"This {NAME} has no {function}. Upgrade it.") from None
-    outcome: Future[Any] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(scrape(**arguments))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()  # a hung one must not hold up the exit
     try:
-        frame = outcome.result(TIME_LIMIT)
+        frame = within(TIME_LIMIT, lambda: scrape(**arguments))
     except OSError:  # also a timeout, and every error of `requests`
         raise Unreachable(f"{NAME} got no usable answer from the site behind {function}.") from None
     except Exception as error:

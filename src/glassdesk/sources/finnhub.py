@@ -1,13 +1,13 @@
 """Finnhub: news by date, and its own count of social mentions where the key's plan has it."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.records import MENTIONS, SOCIAL_DAYS, Article, Batch, Snapshot
 from glassdesk.core.sourcing import Need, Request
-from glassdesk.sources.headlines import dated_batch, headline, news_window, within_reach
+from glassdesk.sources.headlines import dated_batch, epoch_time, headline, news_window, within_reach
 from glassdesk.sources.http import Limits
 from glassdesk.sources.keyed import OneKeySource
 from glassdesk.sources.shapes import expecting, finite, listed
@@ -67,8 +67,7 @@ def _between(symbol: str, first: date, last: date) -> dict[str, str]:
 
 
 def _article(symbol: str, item: dict[str, Any]) -> Article | None:
-    stamp = finite(item.get("datetime") or 0)
-    published = datetime.fromtimestamp(stamp, UTC) if 0 < stamp < 1e10 else None
+    published = epoch_time(item.get("datetime"))
     publisher, url, summary = (item.get(name) or "" for name in ("source", "url", "summary"))
     return headline(symbol, item["headline"] or "", published, publisher, url, summary)
 

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.errors import MarketDataError
@@ -11,6 +11,7 @@ from glassdesk.core.markets import US
 from glassdesk.core.names import name_key
 from glassdesk.core.records import Article, Batch, Snapshot
 from glassdesk.core.sourcing import LOOKUP_KINDS, Request
+from glassdesk.sources.shapes import finite
 
 REACH = timedelta(days=14)
 WINDOW = timedelta(days=28)  # NewsAPI refuses a free key anything over a month old
@@ -63,6 +64,11 @@ def iso_time(text: str | None) -> datetime | None:
     except ValueError:
         return None
     return moment if moment.tzinfo and 1970 < moment.year < 2200 else None
+
+
+def epoch_time(seconds: object) -> datetime | None:
+    stamp = finite(seconds or 0)
+    return datetime.fromtimestamp(stamp, UTC) if 0 < stamp < 1e10 else None
 
 
 def web_link(url: str) -> str:

@@ -5,14 +5,12 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 from glassdesk import __version__
-from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import MarketDataError
+from glassdesk.core.retry_after import retry_after
 from glassdesk.sources.failures import NeedsSetting, Unreachable
 from glassdesk.sources.network import Network
 
@@ -131,7 +129,7 @@ class Vendor:
                 status = response.status_code
                 if status != 429 and status < 500:
                     return response
-                asked = _retry_after(response.headers.get("retry-after"))
+                asked = retry_after(response.headers)
             pause = next(pauses, None)
             if pause is None or (asked or 0) > self.limits.longest_pause:
                 raise self._give_up(status, asked)
@@ -209,16 +207,3 @@ class Vendor:
             raise NoAnswer from None
         except (httpx.HTTPError, httpx.InvalidURL):
             raise BrokenReply from None
-
-
-def _retry_after(header: str | None) -> float | None:
-    """Seconds, from either form of the header."""
-    if not header:
-        return None
-    if header.isascii() and header.isdigit():
-        return float(header)
-    try:
-        moment = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
-        return None
-    return max((moment.replace(tzinfo=moment.tzinfo or UTC) - utc_now()).total_seconds(), 0)

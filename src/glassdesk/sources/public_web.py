@@ -1,16 +1,15 @@
 """Fetches a URL that a model or a feed chose, and only from the public web."""
 
 import socket
-import threading
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING, NamedTuple
 
 from glassdesk.core.errors import InvalidRequest, MarketDataError
 from glassdesk.core.text import one_line
+from glassdesk.core.threads import within
 from glassdesk.sources.http import USER_AGENT
 
 if TYPE_CHECKING:
@@ -54,17 +53,9 @@ def fetch_public(
     seconds: float = SECONDS,
 ) -> bytes:
     """In a thread, because no timeout covers a name look-up or headers that trickle in."""
-    download, outcome = _Download(check, max_bytes, seconds), Future[bytes]()
-
-    def work() -> None:
-        try:
-            outcome.set_result(download.follow(url))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, name="public-fetch", daemon=True).start()
+    download = _Download(check, max_bytes, seconds)
     try:
-        return outcome.result(seconds)
+        return within(seconds, lambda: download.follow(url))
     except TimeoutError:
         raise MarketDataError(f"That URL took over {seconds:g} seconds to answer.") from None
 

@@ -4,14 +4,13 @@ import threading
 import time
 from base64 import b64encode
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from glassdesk.core.records import REDDIT_POSTS, Batch
 from glassdesk.core.secrets import register_secret
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.core.text import one_line
-from glassdesk.sources.headlines import search_name
+from glassdesk.sources.headlines import epoch_time, search_name
 from glassdesk.sources.http import USER_AGENT, Limits, Reply
 from glassdesk.sources.keyed import KeyedVendor
 from glassdesk.sources.network import Network
@@ -95,7 +94,6 @@ class Reddit:
 
 
 def _post(item: dict[str, Any]) -> Post:
-    stamp = finite(item.get("created_utc") or 0)
-    posted = datetime.fromtimestamp(stamp, UTC) if 0 < stamp < 1e10 else None
+    posted = epoch_time(item.get("created_utc"))
     author = None if item.get("author") == "[deleted]" else item.get("author")
     return Post(item["title"], posted, f"https://redd.it/{item['id']}", author)

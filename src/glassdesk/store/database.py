@@ -112,10 +112,6 @@ class Store:
             value: str | None = connection.scalar(select(table.c.value).where(table.c.name == name))
         return value
 
-    def set_property(self, name: str, value: str) -> None:
-        with self.write() as connection:
-            upsert(connection, schema.properties, [{"name": name, "value": value}])
-
     def close(self) -> None:
         self.engine.dispose()
 

@@ -33,6 +33,8 @@ from glassdesk.store.job_tables import jobs
 from glassdesk.store.run_tables import runs as table
 
 Status = Literal["queued", "running", "waiting", "completed", "failed", "cancelled", "stopped"]
+UNFINISHED = ("queued", "running")  # a worker or a command will take it further
+UNDER_WAY = (*UNFINISHED, "waiting")  # or an MCP client will
 LONGEST_SEARCH = 200
 _ID = re.compile(r"[0-9a-f]{4,12}")
 _LISTED = [column for column in table.c if column.name not in ("inputs", "result")]

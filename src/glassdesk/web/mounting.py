@@ -12,7 +12,8 @@ from nicegui import ui
 from starlette.routing import Match, Mount
 from starlette.types import Scope
 
-from glassdesk.api.gate import SIGN_IN, Access
+from glassdesk.api.credentials import Access
+from glassdesk.api.gate import SIGN_IN
 from glassdesk.web import pages
 from glassdesk.web.assets import LOGO, styles
 from glassdesk.web.kit import serving

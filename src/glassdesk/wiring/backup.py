@@ -17,6 +17,7 @@ from glassdesk.core.errors import InvalidRequest, NotFound, StoreError
 from glassdesk.market.view import FICTIONAL_PROPERTY
 from glassdesk.store.database import Store
 from glassdesk.store.run_tables import runs
+from glassdesk.store.runs import UNFINISHED
 from glassdesk.store.transfer import fill
 from glassdesk.store.upgrade import is_current, stored_format
 from glassdesk.trading import audit
@@ -87,7 +88,7 @@ def _move(source: Store, target: Store, origin: str, end: str, *, is_move: bool 
 
 def _look(connection: Connection) -> tuple[audit.Verified | str, int]:
     """A broken log is copied as it is: it is evidence, and the rest is still worth saving."""
-    going = select(func.count()).where(runs.c.status.in_(("queued", "running")))
+    going = select(func.count()).where(runs.c.status.in_(UNFINISHED))
     unfinished = connection.execute(going).scalar_one()
     try:
         return audit.verify_on(connection), unfinished

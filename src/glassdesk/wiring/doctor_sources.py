@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import GlassdeskError, SettingsError
 from glassdesk.core.sourcing import Request
+from glassdesk.core.text import capitalised
 from glassdesk.settings import Settings
 from glassdesk.sources.live import ORDER_SETTING, in_order, providers
 from glassdesk.sources.network import PATIENCE, Network
@@ -41,7 +42,7 @@ def _configured(setup: Setup, settings: Settings) -> Finding:
     url = settings.find(*provider.base_urls)
     keys = [found.name for names in provider.keys if (found := settings.find(*names))]
     read = shown(settings, [*keys, *provider.options, *([url.name] if url else [])])
-    gives = f"{provider.gives[0].upper()}{provider.gives[1:]}."
+    gives = f"{capitalised(provider.gives)}."
     finding = Finding(provider.id, Status.READY, gives, settings=read)
     if missing := [names[0] for names in provider.keys if not settings.find(*names)]:
         step = f"Set {' and '.join(missing)}. {provider.advice}".strip()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
 from glassdesk.research.stored import KIND, has_evidence, request_of
+from glassdesk.store.runs import UNDER_WAY
 
 if TYPE_CHECKING:
     from glassdesk.jobs.queue import Jobs
@@ -28,7 +29,7 @@ def standing(desk: Desk, run_id: str) -> Data:
     """Cheap enough to ask every second. `place` is a queued run's, and 1 is next."""
     run = desk.research.runs.get(run_id)
     request = request_of(run)
-    has_ended = run.status not in ("queued", "running", "waiting")
+    has_ended = run.status not in UNDER_WAY
     return {
         "run_id": run.run_id,
         "kind": run.kind,

@@ -1,6 +1,5 @@
 """Stored runs of every kind, as the command line and the REST API list and export them."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, get_args
@@ -67,11 +66,12 @@ def exported(archive: Archive, run: Run, chosen: str | None, path: Path | None =
         name = contest_format(chosen, path)
         content = contest_document(archive.arena, run.run_id, name)
     else:
-        name = (chosen or (path and path.suffix.lstrip(".")) or "json").lower()
+        from glassdesk.reports.export import format_asked, to_json
+
+        name = format_asked(chosen, path, "json")
         if name != "json":
             raise UsageError(f"A run of the kind {run.kind} can be exported as json only.")
-        text = json.dumps(jsonable(archive.read_run(run.run_id)), indent=2, ensure_ascii=False)
-        content = f"{text}\n".encode("utf-8", "backslashreplace")
+        content = to_json(jsonable(archive.read_run(run.run_id)))
     return Exported(f"{run.kind}-{run.run_id}.{name}", name, content)
 
 

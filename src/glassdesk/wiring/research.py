@@ -1,6 +1,5 @@
 """An analysis's request, from a person's options and the settings."""
 
-import math
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from glassdesk.core.errors import UsageError
 from glassdesk.core.text import printable
 from glassdesk.research.options import (
     DEFAULT_HORIZON,
+    check_max_cost,
     horizon_days,
     horizon_in,
     parse_language,
@@ -41,7 +41,7 @@ def analysis_request(
     own_prompts = read_own_prompts(roles_folder(settings))
     request = AnalysisRequest(
         query=query,
-        as_of=clock.pin.isoformat() if clock.pin else None,
+        as_of=clock.as_of,
         model=model.label,
         role_models=_role_models(options, settings),
         roles=ROLE_NAMES if options.agents is None else parse_roles(options.agents),
@@ -79,11 +79,6 @@ def _note_on(own_prompts: Collection[str], by_rules: bool) -> str | None:
         return None
     unread = " The rules read no prompts, so only a model would follow them." * by_rules
     return f"Your own prompts stand in for: {', '.join(own_prompts)}.{unread}"
-
-
-def check_max_cost(max_cost: float | None) -> None:
-    if max_cost is not None and not (math.isfinite(max_cost) and max_cost >= 0):
-        raise UsageError("--max-cost takes an amount in US dollars, such as 0.50.")
 
 
 def _with_samples(

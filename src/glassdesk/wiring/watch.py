@@ -13,7 +13,7 @@ from glassdesk.core.errors import SettingsError, UsageError
 from glassdesk.core.markets import MARKETS
 from glassdesk.core.secrets import register_secret
 from glassdesk.market.view import MarketView
-from glassdesk.research.options import parse_language
+from glassdesk.research.options import check_max_cost, parse_language
 from glassdesk.research.request import AnalysisRequest, Options
 from glassdesk.research.service import Research
 from glassdesk.settings import Settings, invalid
@@ -29,7 +29,7 @@ from glassdesk.watch.request import (
 from glassdesk.watch.schedule import Scheduler
 from glassdesk.watch.service import PAPER, Watch
 from glassdesk.watch.watchlist import MAX_WATCHED
-from glassdesk.wiring.research import analysis_request, check_max_cost
+from glassdesk.wiring.research import analysis_request
 from glassdesk.wiring.trading import trading_policy
 
 MOST_RECIPIENTS = 20
@@ -84,7 +84,7 @@ def check_request(options: CheckOptions, settings: Settings, clock: Clock) -> Ch
     lang, real = options.lang or settings.text("WATCH_LANG"), utc_now()
     is_past = any(clock.now(market) < real for market in MARKETS.values())
     return CheckRequest(
-        as_of=clock.pin.isoformat() if clock.pin and is_past else None,
+        as_of=clock.as_of if is_past else None,
         model=options.model and choose_model(options.model, settings.text).label,
         lang=lang and parse_language(lang, ""),
         max_cost=max_cost,

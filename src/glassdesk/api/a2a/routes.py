@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from glassdesk import __version__
 from glassdesk.api.a2a import calls
 from glassdesk.api.a2a.errors import RpcError, as_rpc_errors, refusal, reply
-from glassdesk.api.gate import Access
+from glassdesk.api.credentials import Access
 from glassdesk.app import App
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.threads import in_thread

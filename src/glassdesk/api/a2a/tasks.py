@@ -114,8 +114,7 @@ class Tasks:
     def _enqueue(self, ask: Ask, clock: Clock) -> str:
         if ask.skill != ANALYZE:
             return self._app.briefs.enqueue(ask.query, clock)
-        as_of = clock.pin.isoformat() if clock.pin else None
-        options = Options(as_of=as_of, lang=ask.lang, horizon=ask.horizon, fast=ask.fast)
+        options = Options(as_of=clock.as_of, lang=ask.lang, horizon=ask.horizon, fast=ask.fast)
         request = self._app.analysis_request(ask.query, options)
         # A role's prose could repeat the account, and an outside server's tools could trade.
         confined = {"sees_account": False, "mcp_config": None}

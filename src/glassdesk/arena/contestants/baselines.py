@@ -1,9 +1,10 @@
 """Yardsticks. They trade through the same desk and pay the same costs as the contestants."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from glassdesk.arena.contestant import Briefing, Seat
+from glassdesk.arena.contestants.ordering import order_up_to
 from glassdesk.arena.tape import Tape
 from glassdesk.trading.market_rules import lot_of
 from glassdesk.trading.money import exact
@@ -73,19 +74,8 @@ async def _spread(seat: Seat, symbols: list[str], cash: float, tape: Tape, costs
         share, price = exact(cash / (len(queue) - index)), exact(briefing.opens[symbol])
         most = affordable(share, price, costs, tape.market, tape.opening.day)
         amount = float(lot_of(symbol).round_down(most))
-        for _attempt in range(2):  # a refusal names the largest order that would pass
-            if not amount:
-                break
-            answer = await seat.call("buy", symbol=symbol, amount=amount)
-            if answer["ok"]:
-                cash = answer["data"]["cash"]
-                break
-            amount = _largest(answer["error"]["data"])
+        cash = await order_up_to(seat, "buy", symbol, amount, cash)
 
 
 def _lot_price(briefing: Briefing, symbol: str) -> float:
     return float(lot_of(symbol).least) * briefing.opens[symbol]
-
-
-def _largest(refusal: Mapping[str, float]) -> float:
-    return refusal.get("max_amount") or 0.0

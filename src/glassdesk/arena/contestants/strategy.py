@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from glassdesk.arena.config import Symbol
 from glassdesk.arena.contestant import Seat
+from glassdesk.arena.contestants.ordering import order_up_to
 from glassdesk.arena.setup import Setup
 from glassdesk.core.errors import GlassdeskError, MarketDataError
 from glassdesk.core.records import DAILY
@@ -86,14 +87,7 @@ class StrategyContestant:
         price, held = exact(briefing.opens[symbol]), briefing.positions.get(symbol, 0)
         most = affordable(exact(cash), price, self.costs, market_of(symbol), briefing.now.date())
         amount = held if change == -exact(held) else float(lot.round_down(abs(min(change, most))))
-        for _attempt in range(2):  # a refusal names the largest order that would pass
-            if not amount:
-                break
-            answer = await seat.call("buy" if change > 0 else "sell", symbol=symbol, amount=amount)
-            if answer["ok"]:
-                return float(answer["data"]["cash"])
-            amount = answer["error"]["data"].get("max_amount") or 0.0
-        return cash
+        return await order_up_to(seat, "buy" if change > 0 else "sell", symbol, amount, cash)
 
 
 def strategy_contestant(setup: Setup) -> StrategyContestant:

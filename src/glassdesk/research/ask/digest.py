@@ -7,7 +7,7 @@ from typing import Any
 
 from glassdesk.agents.turns import ToolCall
 from glassdesk.core.facts import RATIO, SHARES, per_share
-from glassdesk.core.formatting import format_value
+from glassdesk.core.formatting import format_value, to_the_minute
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.markup import inert
 from glassdesk.core.text import one_line
@@ -98,7 +98,7 @@ def _change(data: Data) -> str:
 
 
 def _price(data: Data, say: Wording) -> str:
-    time = data["time"][:16].replace("T", " ")
+    time = to_the_minute(data["time"])
     when = say("at_close", day=time[:10]) if data["kind"] == "close" else say("at_time", time=time)
     low, high, volume = data["low"], data["high"], data["volume"]
     return say.desk.sentences(

@@ -171,7 +171,7 @@ class Supervisor:
             options.routing,
             model.label,
             context.caller,
-            clock.pin.isoformat() if clock.pin else None,
+            clock.as_of,
             reading,
             [board.turn for board in earlier],
             [model.note] if model.note and not boards else [],

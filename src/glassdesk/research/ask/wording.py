@@ -4,6 +4,7 @@ import tomllib
 from functools import cache
 from typing import Any
 
+from glassdesk.core.text import capitalised
 from glassdesk.research.ask.team import packaged
 from glassdesk.research.wording.phrases import Phrases
 
@@ -19,7 +20,7 @@ class Wording:
 
     def label(self, basket: str, name: str) -> str:
         text: str = self.entries.get("labels", {}).get(name) or self.desk.metric(f"{basket}.{name}")
-        return text[0].upper() + text[1:]
+        return capitalised(text)
 
 
 @cache

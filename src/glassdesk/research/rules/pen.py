@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from glassdesk.core.evidence import Evidence
 from glassdesk.core.formatting import format_value
+from glassdesk.core.text import capitalised
 from glassdesk.research import roster
 from glassdesk.research.floor import Floor
 from glassdesk.research.rules.scorecard import Reading, Scorecard, lean
@@ -52,7 +53,3 @@ class Pen:
             lean=self.say(f"rules.lean_{lean(self.card.areas[name].score)}"),
             score=self.figure(f"rules.{name}_score"),
         )
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -5,7 +5,7 @@ from typing import Any
 
 from glassdesk.core.facts import RATIO, per_share
 from glassdesk.core.formatting import format_value
-from glassdesk.core.text import one_line
+from glassdesk.core.text import capitalised, one_line
 from glassdesk.research.wording.phrases import Phrases
 
 Plan = Mapping[str, Any]
@@ -71,7 +71,7 @@ def condition_text(condition: Plan, unit: str, value: float, say: Phrases) -> st
     level = condition["level"]
     text = say(
         "term.condition",
-        metric=metric[0].upper() + metric[1:],
+        metric=capitalised(metric),
         comparison=say(f"term.{condition['comparison']}"),
         level=f"{level * 100:.4g}%" if unit == RATIO else format_value(level, unit, say.lang),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from glassdesk.agents.choice import PROVIDERS as MODEL_PROVIDERS
+from glassdesk.core.text import capitalised
 from glassdesk.sources.provider import Provider
 from glassdesk.wiring.configuration.entries import Entry, Group, Words, entry, wording, words
 from glassdesk.wiring.configuration.forms import HOST, KEY, SWITCH, TEXT, URL, Form, whole
@@ -30,7 +31,7 @@ def source_groups(providers: Iterable[Provider]) -> Iterator[Group]:
             entry(name, meaning=_meaning(name, "option", title), editable=True)
             for name in provider.options
         ]
-        english = f"{provider.gives[0].upper()}{provider.gives[1:]}. {provider.advice}".strip()
+        english = f"{capitalised(provider.gives)}. {provider.advice}".strip()
         about = Words(english, wording()["sources"].get(provider.id, english))
         if (entries := [*keys, *options, *urls]) or provider.trial:
             yield Group(provider.id, title, entries, about, "source", folded=True)

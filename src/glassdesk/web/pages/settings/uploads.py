@@ -8,7 +8,7 @@ from typing import Any
 from nicegui import events, ui
 from nicegui.elements.upload_files import FileUpload
 
-from glassdesk.api.gate import MAX_UPLOAD_BYTES
+from glassdesk.api.body_limit import MAX_UPLOAD_BYTES
 from glassdesk.core.clock import Clock
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.records import Basis

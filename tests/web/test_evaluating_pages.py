@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.fleet import until
 from tests.support.model_endpoint import prompt_text, tool_calls
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -61,11 +62,12 @@ def test_a_contest_is_started_cancelled_resumed_and_read_day_by_day(tab, site):
     page.get_by_label("Cap in USD").fill("")
     button(page, "Start the contest").click()
     page.wait_for_url(re.compile(r"/arena/\w+"))
-    tab.settled()
+    run_id = tab.settled().url.rpartition("/")[2]
 
     expect(page.get_by_text("1 of 2 trading days played")).to_be_visible()
     button(page, "Cancel").click()
-    expect(button(page, "Resume")).to_be_visible()
+    with site.app() as app:  # a reply before the worker has stopped would finish the contest
+        until(lambda: app.runs.get(run_id).result)
     go_on.set()
     button(page, "Resume").click()
     board = page.get_by_role("region", name="Leaderboard")
@@ -73,7 +75,7 @@ def test_a_contest_is_started_cancelled_resumed_and_read_day_by_day(tab, site):
     expect(board.get_by_role("row", name="scripted")).to_contain_text("Too few periods")
 
     with site.app() as app:
-        result = app.arena.read(page.url.rpartition("/")[2])
+        result = app.arena.read(run_id)
         opened = app.view().history("QUILLON", limit=3).open[0]
         assert Path(result["log_path"]).is_relative_to(app.home)
     steps, trades = group(page, "Reasoning and tool calls"), group(page, "Trades at the open")
@@ -90,7 +92,7 @@ def test_a_contest_is_started_cancelled_resumed_and_read_day_by_day(tab, site):
     page.wait_for_url(re.compile("day=2025-12-30"))
     with page.expect_download() as download:
         button(page, "Replay file").click()
-    assert json.loads(download.value.path().read_bytes())["run_id"] == result["run_id"]
+    assert json.loads(download.value.path().read_bytes())["run_id"] == run_id
     page.reload()
     expect(steps).to_contain_text("I wait for the new year.")
 

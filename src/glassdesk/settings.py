@@ -69,8 +69,8 @@ class Settings:
         found = self.find(*names)
         return found.value if found else None
 
-    def switch(self, name: str, default: bool) -> bool:
-        found = self.find(name)
+    def switch(self, name: str, default: bool, *aliases: str) -> bool:
+        found = self.find(name, *aliases)
         if found is None:
             return default
         if found.value.lower() not in _SWITCH_WORDS:

@@ -241,7 +241,7 @@ def test_the_risk_manager_may_abstain(model):
 
 def test_tools_follow_the_settings_and_none_trades(model, monkeypatch):
     monkeypatch.setenv("MARKET_ANALYST_MCP", "false")
-    monkeypatch.setenv("BULL_RESEARCHER_MCP", "true")
+    monkeypatch.setenv("BULL_RESEARCHER_MCP_ENABLED", "true")
     data_of(*APPLE, "--agents", "market,news,researchers")
     tools = {
         role_of(b): [t["function"]["name"] for t in b.get("tools", [])] for b in model.requests

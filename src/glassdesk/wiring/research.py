@@ -45,9 +45,7 @@ def analysis_request(
         model=model.label,
         role_models=_role_models(options, settings),
         roles=ROLE_NAMES if options.agents is None else parse_roles(options.agents),
-        roles_with_tools=tuple(
-            name for name in ROLE_NAMES if settings.switch(f"{name.upper()}_MCP", name in ANALYSTS)
-        ),
+        roles_with_tools=tuple(role for role in ROLE_NAMES if _may_call_tools(role, settings)),
         debate_rounds=_rounds(options.debate_rounds, "MAX_DEBATE_ROUNDS", settings),
         risk_rounds=_rounds(options.risk_rounds, "MAX_RISK_DEBATE_ROUNDS", settings),
         fast=options.fast,
@@ -116,6 +114,11 @@ def _doubts_about_samples(request: AnalysisRequest, settings: Settings) -> Itera
         for label in judges
     ):
         yield "MODEL_TEMPERATURE is 0, so one model's samples will tend to repeat each other."
+
+
+def _may_call_tools(role: str, settings: Settings) -> bool:
+    name = f"{role.upper()}_MCP"
+    return settings.switch(name, role in ANALYSTS, f"{name}_ENABLED")
 
 
 def _role_models(options: Options, settings: Settings) -> dict[str, str]:

@@ -119,7 +119,7 @@ def _models() -> list[Group]:
 
 
 def _research() -> list[Group]:
-    tools, model = words("kinds", "role_tools"), words("kinds", "role_model")
+    model = words("kinds", "role_model")
     return [
         group(
             "workflow",
@@ -128,20 +128,18 @@ def _research() -> list[Group]:
             _editable("AGENT_MAX_STEP", whole(1, 1000), 30),
             entry("GLASSDESK_ROLES", Form("a folder that exists")),
         ),
-        group(
-            "role_tools",
-            *(
-                _editable(f"{role.upper()}_MCP", SWITCH, role in ANALYSTS, meaning=tools)
-                for role in ROLE_NAMES
-            ),
-            folded=True,
-        ),
+        group("role_tools", *map(_role_tools, ROLE_NAMES), folded=True),
         group(
             "role_models",
             *(_editable(f"{role.upper()}_MODEL", _MODEL, meaning=model) for role in ROLE_NAMES),
             folded=True,
         ),
     ]
+
+
+def _role_tools(role: str) -> Entry:
+    name, meaning = f"{role.upper()}_MCP", words("kinds", "role_tools")
+    return _editable(name, SWITCH, role in ANALYSTS, meaning=meaning, aliases=(f"{name}_ENABLED",))
 
 
 def _data() -> Group:

@@ -68,7 +68,8 @@ def env_example() -> str:
         for run in runs:
             form = run[0].form
             takes = "" if form in (KEY, TEXT) or form.is_url else f" Takes {form.expected}."
-            also = f" Also read as {' or '.join(run[0].aliases)}." if run[0].aliases else ""
+            also = f" Also read as {' or '.join(run[0].aliases)}" if run[0].aliases else ""
+            also += also and (", and so on." if len(run) > 1 else ".")
             lines = [f"## {line}" for line in wrap(f"{run[0].meaning.en}.{takes}{also}", 97)]
             blocks.append("\n".join([*lines, *(f"# {e.name}={e.default}" for e in run)]))
     return "\n\n".join(blocks) + "\n"

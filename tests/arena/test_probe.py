@@ -107,6 +107,13 @@ def test_a_close_before_a_split_counts_as_traded_and_as_adjusted(store, model):
         assert data_of("arena", "probe", *day)["total"]["recalled"] == recalled
 
 
+def test_a_month_stands_for_all_its_days(apple, model, closes):
+    model.script = in_order("99")
+    month = ("--since", "2025-02", "--until", "2025-02")
+    data_of("arena", "probe", "--symbols", "AAPL", *month, "--per-month", 31)
+    assert set(map(day_in, model.requests)) == {day for day in closes if day[:7] == "2025-02"}
+
+
 def test_nothing_is_asked_without_a_model_or_prices(model):
     assert run("arena", "probe", "--model", "rules").exit_code == 2
     assert run("arena", "probe", "--since", "2025-02-01", "--until", "2025-01-01").exit_code == 2

@@ -1,5 +1,7 @@
 """`glassdesk arena probe`: which months' prices a model already knows."""
 
+import re
+from calendar import monthrange
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from glassdesk.app import App
 
 USUAL_MONTHS = 24
+_MONTH = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])")
 
 
 def probe(
@@ -29,10 +32,13 @@ def probe(
     market: Annotated[str, typer.Option(help=f"One of {', '.join(MARKETS)}.")] = "us",
     since: Annotated[
         str | None,
-        typer.Option(metavar="DATE", help=f"Default: the last {USUAL_MONTHS} stored months."),
+        typer.Option(
+            metavar="DATE",
+            help=f"A day or a month. Default: the last {USUAL_MONTHS} stored months.",
+        ),
     ] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day asked for.")
+        str | None, typer.Option(metavar="DATE", help="The last day or month asked for.")
     ] = None,
     per_month: Annotated[int, typer.Option(min=1, max=500, help="Questions a month.")] = 10,
     seed: Annotated[int, typer.Option(help="The same seed asks the same questions.")] = 0,
@@ -92,11 +98,20 @@ def _symbols(typed: str | None) -> list[str]:
 
 
 def _span(since: str | None, until: str | None) -> tuple[date, date]:
-    first = Clock.parse(since, "--since").today() if since else date.min
-    last = Clock.parse(until, "--until").today() if until else date.max
+    first = _days_of(since, "--since")[0] if since else date.min
+    last = _days_of(until, "--until")[1] if until else date.max
     if last < first:
         raise UsageError("--until is before --since.")
     return first, last
+
+
+def _days_of(typed: str, flag: str) -> tuple[date, date]:
+    """The first and the last day of a month, or one day twice."""
+    if found := _MONTH.fullmatch(typed.strip()):
+        year, month = map(int, found.groups())
+        return date(year, month, 1), date(year, month, monthrange(year, month)[1])
+    day = Clock.parse(typed, flag).today()
+    return day, day
 
 
 def _play(app: "App", run_id: str, max_cost: float | None, as_json: bool) -> dict[str, Any]:

@@ -60,9 +60,15 @@ def show_comparison(document: Document) -> None:
     for name, cell in rows.items():
         if any(cells := [cell(turn) for turn in turns.values()]):
             sides.add_row(name, *cells)
-    sides.add_row("Answer", *map(_outcome, turns.values()))
     out = console()
     out.print(sides)
+    # Below the table, since half of a terminal's width would cut the figures in an answer's tables.
+    answers = {turn["answer"] for turn in turns.values()}
+    agreed = len(answers) == 1 and None not in answers
+    for routing, turn in ({"both": next(iter(turns.values()))} if agreed else turns).items():
+        out.print(f"Answer ({routing})", style="bold")
+        out.print(_outcome(turn), width=min(out.width, _WIDEST))
+        out.print()
     _show_files(out, document)
     if document["rule_based"]:
         out.print("With `rules`, keywords choose the route, so both are the same.", style="dim")

@@ -338,7 +338,8 @@ def test_compare_shows_both_routings_also_when_one_fails(model):
     shown = run("ask", PRICE, "--as-of", DAY, "--compare")
     assert shown.exit_code == 0
     assert re.search(r"Model calls +3 +3", shown.stdout)
-    assert re.search(rf"No answer\..* +The price is \${close_of('TSLA'):.2f}", shown.stdout)
+    assert re.search(r"\(explicit\)\nNo answer\.", shown.stdout)
+    assert f"(handoff)\nThe price is ${close_of('TSLA'):.2f}" in shown.stdout
 
 
 def test_steps_are_announced_and_a_bad_key_is_raised(model):

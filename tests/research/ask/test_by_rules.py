@@ -33,6 +33,13 @@ def test_a_comparison():
     assert turn["usage"]["model_calls"] == 0
 
 
+def test_compared_routings_show_whole_figures_at_80_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = run("ask", COMPARE, "--as-of", DAY, "--compare").stdout
+    assert f"{close_of('NVDA') / close_of('NVDA', '2024-12-02') - 1:+.2%}" in shown
+    assert "…" not in shown
+
+
 @pytest.mark.parametrize(
     ("question", "revenue"), [(REPORT, "$400.4B"), ("分析苹果股票并生成报告", "$4,003.7亿")]
 )

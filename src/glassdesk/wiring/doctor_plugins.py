@@ -7,10 +7,11 @@ from glassdesk.wiring.doctor_findings import Finding, Status
 
 def plugin_findings() -> list[Finding]:
     import glassdesk.tools.catalogue  # noqa: F401  loads the plug-ins' tools
+    from glassdesk.arena.contestants.custom_loading import BUILT_IN
 
     providers()
-    for group in (plugins.BROKERS, plugins.CONTESTANTS):
-        plugins.loaded(group, lambda _, found: found)
+    plugins.loaded(plugins.BROKERS, lambda _, found: found)
+    plugins.loaded(plugins.CONTESTANTS, lambda _, found: found, BUILT_IN)
     points = {
         (group, name): point
         for group in plugins.GROUPS

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from glassdesk.core import plugins
 from tests.support.cli import data_of, error_of
 from tests.support.importing import closes
 from tests.support.model_endpoint import in_order, prompt_text, tool_call
@@ -40,12 +41,16 @@ def test_an_installed_entry_point_names_a_class(store, monkeypatch, tmp_path):
     info = tmp_path / "site/buyers-1.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: buyers\nVersion: 1\n", "utf-8")
-    points = "[glassdesk.contestants]\nbuyer = installed_buyers:Buyer\n"
+    points = "[glassdesk.contestants]\nbuyer = installed_buyers:Buyer\nLoud = x:Y\n"
     (info / "entry_points.txt").write_text(points, "utf-8")
     (info.parent / "installed_buyers.py").write_text(BUYER.format("", ""), "utf-8")
     monkeypatch.syspath_prepend(info.parent)
+    monkeypatch.setattr(plugins, "_installed", plugins._installed.__wrapped__)  # uncached
+    monkeypatch.setattr(plugins, "problems", {})
     result = play_contest({"agent_type": "buyer", "shares": 1}, days=1)
     assert trades(store, result) == [(DAYS[0], "buy", "AAPL", 1)]
+    refused = error_of("arena", "run", write_contest({"agent_type": "Loud"}))["message"]
+    assert re.search("Left out: its name must be .* uninstall buyers", refused)
 
 
 def test_an_exception_or_an_exit_fails_one_period(store):

@@ -8,7 +8,7 @@ from typing import Any
 
 from glassdesk.agents.toolbox import catalogue_tools
 from glassdesk.agents.turns import AgentTool
-from glassdesk.arena.config import AGENT_TYPES, wrong
+from glassdesk.arena.config import wrong
 from glassdesk.arena.contestant import Seat
 from glassdesk.arena.contestants.custom_loading import load_class
 from glassdesk.arena.contestants.model import ToolUsingModel
@@ -19,8 +19,6 @@ from glassdesk.core.plugins import described
 from glassdesk.core.threads import in_thread
 from glassdesk.tools.arena import SEAT_TOOLS
 from glassdesk.tools.definition import Tool, ToolContext
-
-_BUILT_IN = (*AGENT_TYPES, "model", "desk", "outside", "strategy")
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def custom_contestant(setup: Setup) -> CustomContestant:
     named = entry.agent_type or config.agent_type
     field = f"{config.field_of(entry)}.agent_type" if entry.agent_type else "agent_type"
     try:
-        made = _construct(load_class(named, setup.folder, _BUILT_IN), setup)
+        made = _construct(load_class(named, setup.folder), setup)
         tools, play = _own_tools(made), getattr(made, "play", None)
         if not (callable(play) or tools):
             raise InvalidRequest(f"{named} needs a method play(self, seat), or a list of tools.")

@@ -4,24 +4,26 @@ import importlib
 import importlib.util
 import secrets
 import sys
-from collections.abc import Iterable
 from difflib import get_close_matches
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from glassdesk.arena.config import AGENT_TYPES
+from glassdesk.core import plugins
 from glassdesk.core.errors import InvalidRequest
-from glassdesk.core.plugins import CONTESTANTS, described
+from glassdesk.core.plugins import CONTESTANTS, declared, described
+
+BUILT_IN = (*AGENT_TYPES, "model", "desk", "outside", "strategy")
 
 
-def load_class(named: str, folder: Path, built_in: Iterable[str]) -> Any:
+def load_class(named: str, folder: Path) -> Any:
     """`module:Class`, `file.py:Class` or an entry point. `folder` is the config's."""
     source, colon, attribute = named.rpartition(":")
     if not colon:
-        installed = entry_points(group=CONTESTANTS)
-        if named not in installed.names:
-            raise InvalidRequest(_unknown(named, [*built_in, *sorted(installed.names)]))
+        installed = declared(CONTESTANTS, BUILT_IN)
+        if named not in installed:
+            raise InvalidRequest(_unknown(named, [*BUILT_IN, *installed]))
         source, attribute = installed[named].module, installed[named].attr or ""
     try:
         module = _module(source, [folder, Path.cwd()] if colon else [])
@@ -36,6 +38,8 @@ def load_class(named: str, folder: Path, built_in: Iterable[str]) -> Any:
 
 
 def _unknown(named: str, known: list[str]) -> str:
+    if problem := plugins.problems.get((CONTESTANTS, named)):
+        return f"{named[:60]} is a plug-in. {problem}"
     close = get_close_matches(named, known, 1)
     hint = f"did you mean {close[0]}? " if close else ""
     return f"{hint}{named[:60]!r} is not module:Class, nor one of {', '.join(known)}."

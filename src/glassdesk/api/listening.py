@@ -40,6 +40,7 @@ def http_server(api: ASGIApp) -> uvicorn.Server:
         log_config=None,  # our own handler masks keys
         access_log=False,
         server_header=False,
+        timeout_keep_alive=75,  # longer than clients and proxies do, so none meets a closing one
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)

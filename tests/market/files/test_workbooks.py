@@ -72,3 +72,12 @@ def test_a_sheet_that_is_too_wide_is_refused_and_not_cut(store):
     content = saved(ACME=[[*HEADER, *[None] * 497, "Open"], [date(2025, 6, 2), 10, 5]])
     with pytest.raises(InvalidRequest, match="over 500 columns"):
         import_text(store, "ACME.xlsx", content)
+
+
+def test_a_row_far_below_the_rest_is_read_without_all_those_between(tmp_path):
+    book = Workbook()
+    book.active["A1"], book.active["A100000"] = "first", "last"
+    book.save(tmp_path / "far.xlsx")
+    (text,) = workbook.sheets_of(tmp_path / "far.xlsx", None).values()
+    assert text.split() == ["first", "last"]
+    assert text.count("\n") == 10_002

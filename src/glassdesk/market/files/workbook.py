@@ -16,6 +16,7 @@ from glassdesk.market.files.reading import BadFile, DecimalMark, UnknownKind
 
 MAX_WORKBOOK_BYTES = 128 * 2**20  # unpacked
 _MAX_ROWS, _MAX_COLUMNS = 2**20, 500
+_EMPTY_ROWS_KEPT = 10_000  # to keep row numbers; one stray cell can stand for a million more
 _ZIP = b"PK\x03\x04"
 
 
@@ -62,8 +63,10 @@ def _check_archive(path: Path) -> None:
 def _as_csv(rows: Iterable[tuple[Any, ...]], mark: DecimalMark | None, room: int) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    width = 0
+    width = empty = 0
     for row in islice(rows, _MAX_ROWS):
+        if not row and (empty := empty + 1) > _EMPTY_ROWS_KEPT:
+            continue
         if any(cell.value is not None for cell in row[_MAX_COLUMNS:]):
             raise BadFile(f"A sheet has over {_MAX_COLUMNS} columns. Save it as CSV.")
         cells = [_as_text(cell, mark) for cell in row[:_MAX_COLUMNS]]

@@ -22,7 +22,7 @@ from glassdesk.cli.serve import serve
 from glassdesk.cli.tool import tool
 from glassdesk.cli.worker import worker
 from glassdesk.core.errors import GlassdeskError, UsageError
-from glassdesk.core.secrets import redact
+from glassdesk.core.secrets import RedactingFormatter
 
 log = logging.getLogger("glassdesk")
 
@@ -44,11 +44,6 @@ class _Commands(TyperGroup):
             log.debug("Unexpected error", exc_info=True)
             advice = "This is a fault in glassdesk. DEBUG_MODE=true shows where."
             output.fail(as_json, GlassdeskError(f"{type(error).__name__}: {error}. {advice}"))
-
-
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
 
 
 cli = typer.Typer(
@@ -122,6 +117,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that lacks a character must not crash
     handler = logging.StreamHandler()
-    handler.setFormatter(_Redacting("%(levelname)s %(name)s: %(message)s"))
+    handler.setFormatter(RedactingFormatter("%(levelname)s %(name)s: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     cli(prog_name="glassdesk")

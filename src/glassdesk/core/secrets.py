@@ -1,6 +1,7 @@
 """Keeps keys out of everything that leaves the process or is written down."""
 
 import json
+import logging
 import re
 import threading
 from urllib.parse import quote
@@ -38,3 +39,8 @@ def redact(text: str) -> str:
         for secret in _known:
             text = text.replace(secret, MASK)
     return text
+
+
+class RedactingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))

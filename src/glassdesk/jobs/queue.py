@@ -19,7 +19,7 @@ from glassdesk.store.holders import forget, holder_row, living, store_time
 from glassdesk.store.holds import RunInProgress, held_runs, is_held
 from glassdesk.store.job_tables import holders, holds, jobs
 from glassdesk.store.run_tables import runs
-from glassdesk.store.runs import Runs
+from glassdesk.store.runs import UNFINISHED, Runs
 
 if TYPE_CHECKING:
     from glassdesk.jobs.worker import Worker
@@ -79,7 +79,7 @@ class Jobs:
                 raise InvalidRequest(f"Run {run_id} is {status}, so a worker has nothing to do.")
             if status == "running" and is_held(self.store, connection, run_id):
                 raise RunInProgress(run_id)
-            if not (status in tickets.UNFINISHED and tickets.ticket_of(connection, run_id)):
+            if not (status in UNFINISHED and tickets.ticket_of(connection, run_id)):
                 self._require_room(connection)
                 # Its last player may not have noticed the end yet, and must write no more.
                 connection.execute(delete(holds).where(holds.c.run_id == run_id))

@@ -18,9 +18,9 @@ from glassdesk.store.holders import Holder, store_time
 from glassdesk.store.holds import take
 from glassdesk.store.job_tables import holds, jobs
 from glassdesk.store.run_tables import journal, runs
+from glassdesk.store.runs import UNFINISHED
 
 MOST_STARTS = 5
-UNFINISHED = ("queued", "running")
 _ORPHANED_AFTER = timedelta(minutes=1)
 
 

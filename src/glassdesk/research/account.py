@@ -1,7 +1,6 @@
 """Where research meets the account: holdings as evidence, and a verdict as a proposal."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -31,13 +30,7 @@ def with_account(dossier: Dossier, open_desk: Callable[[], OrderDesk]) -> Dossie
             for name, value, unit in _readings(portfolio, dossier.instrument.symbol)
             if value is not None
         ]
-    return with_evidence(dossier, items)
-
-
-def with_evidence(dossier: Dossier, items: Iterable[Evidence]) -> Dossier:
-    first = len(dossier.evidence) + 1
-    numbered = (replace(item, id=f"E{number}") for number, item in enumerate(items, first))
-    return replace(dossier, evidence=(*dossier.evidence, *numbered))
+    return dossier.with_evidence(items)
 
 
 def proposal_for(

@@ -1,6 +1,6 @@
 """Everything that a run knows about its company, gathered by code before any model is called."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -50,6 +50,10 @@ class Dossier:
     @classmethod
     def from_json(cls, payload: Mapping[str, Any]) -> "Dossier":
         return _READER.validate_python(payload)
+
+    def with_evidence(self, items: Iterable[Evidence]) -> "Dossier":
+        """The items are numbered on from its own."""
+        return replace(self, evidence=(*self.evidence, *_numbered(items, len(self.evidence) + 1)))
 
     def select(self, names: Sequence[str]) -> list[Evidence]:
         """The items of the named baskets, or with the named names."""
@@ -102,11 +106,15 @@ def gather(view: MarketView, instrument: Instrument) -> Dossier:
             for point in points
         ),
     ]
-    evidence = tuple(replace(item, id=f"E{number}") for number, item in enumerate(items, 1))
+    evidence = _numbered(items, 1)
     # Read last: on a live clock, what was just fetched must lie before it.
     as_of = view.now(instrument.symbol)
     bank = bool(facts.metrics["financials"]["debt_to_equity"].parts.get("bank"))
     return Dossier(instrument, as_of, evidence, price, no_price_reason, bank, tuple(facts.warnings))
+
+
+def _numbered(items: Iterable[Evidence], first: int) -> tuple[Evidence, ...]:
+    return tuple(replace(item, id=f"E{number}") for number, item in enumerate(items, first))
 
 
 def _current_price(view: MarketView, symbol: str) -> tuple[float | None, str | None]:

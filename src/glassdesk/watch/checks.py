@@ -17,7 +17,7 @@ from glassdesk.research.service import Research
 from glassdesk.store.cancelling import Cancelled, Interrupted, until_cancelled
 from glassdesk.store.database import Store
 from glassdesk.store.journal import Journal
-from glassdesk.store.runs import Run, Runs
+from glassdesk.store.runs import UNFINISHED, Run, Runs
 from glassdesk.watch.channels import Channel
 from glassdesk.watch.digest import in_words, state_of
 from glassdesk.watch.findings import Event
@@ -81,7 +81,7 @@ class Checks:
             "run_id": run.run_id,
             "kind": KIND,
             "status": run.status,
-            "error": None if run.status in ("queued", "running") else result.get("error"),
+            "error": None if run.status in UNFINISHED else result.get("error"),
             "skipped": bool(result.get("skipped")),  # scheduled, and the market was closed
             "checked_at": run.created_at.isoformat(),
             "deliveries": deliveries_of(self.store, run.run_id),

@@ -9,18 +9,13 @@ from urllib.parse import unquote
 
 from glassdesk import __version__
 from glassdesk.core.errors import SettingsError
-from glassdesk.core.secrets import redact, register_secret
+from glassdesk.core.secrets import RedactingFormatter, redact, register_secret
 from glassdesk.core.tracing import use_tracer
 from glassdesk.settings import Settings, invalid
 from glassdesk.store.fence import current_job
 
 _USUAL_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 _provider: Any = None
-
-
-class TextLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
 
 
 class JsonLines(logging.Formatter):
@@ -58,7 +53,7 @@ def observe(settings: Settings, *, timed: bool = False) -> None:
         logging.captureWarnings(True)  # these two would write lines of plain text
         threading.excepthook = _log_thread_error
     elif timed:
-        _format_with(TextLines("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        _format_with(RedactingFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     if settings.switch("GLASSDESK_TRACES", False) and _provider is None:
         _trace(settings)
 

@@ -14,7 +14,7 @@ from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import RATIO, SHARES
 from glassdesk.core.threads import in_thread
 from glassdesk.research import roster
-from glassdesk.research.account import BASKET, with_evidence
+from glassdesk.research.account import BASKET
 from glassdesk.research.cast import Cast
 from glassdesk.research.desk import Desk
 from glassdesk.research.dossier import Dossier, gather
@@ -111,12 +111,9 @@ def _without_price(dossier: Dossier) -> Call:
 
 def _gather(seat: Seat, symbol: str) -> Dossier:
     dossier = gather(seat.view, seat.view.instrument(symbol))
-    return with_evidence(
-        dossier,
-        (
-            Evidence("", f"{BASKET}.{name}", value, unit, None, dossier.as_of, "the contest")
-            for name, value, unit in _account(seat.briefing, symbol)
-        ),
+    return dossier.with_evidence(
+        Evidence("", f"{BASKET}.{name}", value, unit, None, dossier.as_of, "the contest")
+        for name, value, unit in _account(seat.briefing, symbol)
     )
 
 

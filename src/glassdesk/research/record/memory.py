@@ -7,7 +7,6 @@ from glassdesk.core.evidence import Evidence
 from glassdesk.core.facts import RATIO, TEXT
 from glassdesk.market.view import MarketView
 from glassdesk.research import roster
-from glassdesk.research.account import with_evidence
 from glassdesk.research.dossier import Dossier
 from glassdesk.research.record.calls import Call, is_an_agents, models_of, question_of, read_calls
 from glassdesk.research.record.outcomes import Outcome, Outcomes
@@ -38,7 +37,7 @@ def with_earlier_calls(
     still_open = [entry for entry in entries if entry[1].status == "open"][-MOST_OPEN:]
     closed = [entry for entry in entries if entry[1].status != "open"][-MOST_CLOSED:]
     shown = sorted([*closed, *still_open], key=lambda entry: entry[0].called_at)
-    return with_evidence(dossier, (item for entry in shown for item in _items(*entry)))
+    return dossier.with_evidence(item for entry in shown for item in _items(*entry))
 
 
 def _is_known(call: Call, dossier: Dossier, request: AnalysisRequest) -> bool:

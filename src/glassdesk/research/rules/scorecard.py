@@ -1,7 +1,7 @@
 """Scores evidence from -1 (against the stock) to 1 (for it). docs/rules.md states the method."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from glassdesk.core.evidence import Evidence
@@ -128,11 +128,10 @@ def with_scores(dossier: Dossier, horizon_days: int, analysts: Collection[str]) 
         *((name, area.score) for name, area in card.areas.items()),
         *([("overall", card.score)] if card.areas else []),
     ]
-    added = (
-        Evidence(f"E{number}", f"rules.{name}_score", score, SCORE, None, dossier.as_of, SOURCE)
-        for number, (name, score) in enumerate(scores, len(dossier.evidence) + 1)
+    return dossier.with_evidence(
+        Evidence("", f"rules.{name}_score", score, SCORE, None, dossier.as_of, SOURCE)
+        for name, score in scores
     )
-    return replace(dossier, evidence=(*dossier.evidence, *added))
 
 
 def _score(area: Area, term: int, dossier: Dossier) -> AreaScore | None:

@@ -43,12 +43,14 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def no_user_settings():
+def no_user_settings(tmp_path_factory):
     """No test sees the developer's keys, and none calls a vendor unless it says where."""
     with pytest.MonkeyPatch.context() as patch:
         for name in filter(USER_SETTING.search, list(os.environ)):
             patch.delenv(name)
         patch.setenv("GLASSDESK_OFFLINE", "true")
+        # Each new process would otherwise spend a second on the exchanges' calendars.
+        patch.setenv("GLASSDESK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GLASSDESK_IDLE_SECONDS", "2")  # a detached worker must not outlive the tests
         patch.setitem(sys.modules, "akshare", None)  # its hosts cannot be redirected
         yield

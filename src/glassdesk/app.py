@@ -57,13 +57,13 @@ class App:
 
     @cached_property
     def store(self) -> Store:
-        cache_sessions_in(self.home / "cache")
+        cache_sessions_in(self.settings.cache)
         use_mainland_holidays(self.settings.text(holidays.SETTING))
         return open_store(self.settings)
 
     @cached_property
     def feed(self) -> Feed | None:
-        sources = live_sources(self.settings.text, self.home / "cache")
+        sources = live_sources(self.settings.text, self.settings.cache)
         return LiveFeed(self.store, sources, offline=self.settings.offline)
 
     def clock(self, as_of: str | None = None) -> Clock:

@@ -104,6 +104,11 @@ class Settings:
         )
 
     @property
+    def cache(self) -> Path:
+        chosen = self.text("GLASSDESK_CACHE")
+        return Path(chosen).expanduser().absolute() if chosen else self.home / "cache"
+
+    @property
     def database_url(self) -> str | None:
         return self.text(DATABASE_URL) or None
 

@@ -96,7 +96,7 @@ def test_cancel_stops_a_run_in_another_process(stuck):
     assert data_of("runs", "cancel", run_id)["status"] == "cancelled"
     out, _ = process.communicate(timeout=60)
     assert json.loads(out)["error"]["data"]["status"] == "cancelled"
-    assert "Not finished" in run("runs", "show", run_id).stdout
+    assert "Cancelled" in run("runs", "show", run_id).stdout
 
 
 def test_max_cost_stops_and_resume_pays_nothing_twice(model, monkeypatch):

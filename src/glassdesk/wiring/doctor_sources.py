@@ -27,7 +27,7 @@ def source_findings(settings: Settings, *, online: bool) -> list[Finding]:
     network = Network(PATIENCE[:1])
 
     def examine(provider: Provider) -> Finding:
-        setup = Setup(provider, settings.text, network, settings.home / "cache")
+        setup = Setup(provider, settings.text, network, settings.cache)
         finding = _configured(setup, settings)
         if provider.id not in asked:
             return finding.became(Status.OFF, f"Left out by {ORDER_SETTING}.")

@@ -214,6 +214,7 @@ def _system() -> list[Group]:
         group(
             "storage",
             _at_start("GLASSDESK_HOME", Form("a folder")),
+            _at_start("GLASSDESK_CACHE", Form("a folder")),
             _at_start(DATABASE_URL, Form("postgresql://user:password@host/name"), secret=True),
             _at_start("POSTGRES_PASSWORD", Form("letters and digits")),
         ),

@@ -62,3 +62,9 @@ def test_a_gap_that_would_stall_the_parser_is_refused():
 
 def test_a_value_may_name_a_safety_setting_any_number_of_times():
     assert read("A=" + "PAPER_MODE " * 9_000).keys() == {"A"}
+
+
+def test_a_file_of_endless_lines_is_refused_and_not_warned_of_line_by_line(caplog):
+    with pytest.raises(SettingsError, match="over 10,000 lines"):
+        read("b\n" * 10_001)
+    assert not caplog.records

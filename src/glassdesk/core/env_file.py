@@ -13,6 +13,7 @@ from glassdesk.core.errors import SettingsError
 from glassdesk.core.text import decode_text
 
 MAX_ENV_BYTES = 1_000_000
+MAX_ENV_LINES = 10_000
 MAX_BLANKS = 200  # in a row; the parser takes quadratic time over them
 SAFETY = tuple(
     "PAPER_MODE LIVE_TRADING_ENABLED TRADING_HALTED EXECUTION_APPROVAL_MODE MAX_ORDER_AMOUNT "
@@ -53,7 +54,10 @@ def env_values(text: str, path: Path) -> dict[str, str | None]:
 
 def env_bindings(text: str) -> Iterator[Binding]:
     """Their text is tidied, but has as many lines as what was typed."""
-    lines = [_tidied(line) for line in re.split(r"\r\n?|\n", _INVISIBLE.sub("", text))]
+    typed = re.split(r"\r\n?|\n", _INVISIBLE.sub("", text))
+    if len(typed) > MAX_ENV_LINES:
+        raise SettingsError(f".env has over {MAX_ENV_LINES:,} lines, too many for settings.")
+    lines = list(map(_tidied, typed))
     for number, line in enumerate(lines, 1):
         if _LONG_GAP.search(line):
             raise SettingsError(

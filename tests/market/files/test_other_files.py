@@ -234,3 +234,8 @@ def test_two_numbers_in_a_cell_are_not_joined(cell):
 def test_empty_lines_are_not_padded_to_the_header():
     found = table.table_from_text("Date,Close\n" + "\n" * 12_000 + "2025-06-02,1\n")
     assert [list(block.numbers) for block in blocks_of(found)] == [[12_002]]
+
+
+def test_half_a_character_in_a_filing_is_refused(store):
+    with pytest.raises(InvalidRequest, match="broken character"):
+        import_text(store, "ACME.json", FACTS.replace("10-K", "\\ud800"))

@@ -50,10 +50,16 @@ def _store_all(
     stored = {}
     with store.write(bulk=True) as connection:
         for path, reading in sorted(readings.items(), key=lambda item: _turn(item[1])):
-            link_filer(connection, reading)
-            if reading.finish:
-                reading.finish(connection)
-            stored[path] = ingest_batch(connection, reading.batch, policy)
+            try:
+                link_filer(connection, reading)
+                if reading.finish:
+                    reading.finish(connection)
+                stored[path] = ingest_batch(connection, reading.batch, policy)
+            except UnicodeEncodeError as error:  # JSON can spell half a character, as \ud800
+                raise BadFile(
+                    f"{path}: It holds a broken character. Download it again. Nothing was stored.",
+                    {"file": str(path)},
+                ) from error
     return [report_of(path, reading, stored[path]) for path, reading in readings.items()]
 
 

@@ -17,14 +17,15 @@ from glassdesk.tools.backtesting import backtest_symbol
 _CALLER = "demo"
 _OPENING_DAY, _OPENING_CASH = "2025-06-30", 100_000
 _ORDERS = (
-    ("2025-07-01", "buy", 4500, "QUILLON", "A first position in robotics."),
+    # So small that the featured verdict still has shares to buy.
+    ("2025-07-01", "buy", 500, "QUILLON", "A small first position in robotics."),
     ("2025-07-01", "buy", 4800, "ZEPHYRIX", "A first position in semiconductors."),
     ("2025-07-02", "buy", 4600, "TESSARQ", "A first position in payments."),
     ("2025-07-02", "buy", 4200, "OSTRAVEL", "A bet on a recovery in travel."),
     ("2025-07-15", "buy", 4700, "HALVORA", "A defensive holding."),
     ("2025-08-05", "buy", 4800, "PELLUCA", "A first position in health care."),
     ("2025-08-19", "buy", 4500, "ZEPHYRIX", "Adding to the position."),
-    ("2025-09-16", "buy", 4400, "QUILLON", "Adding to the position."),
+    ("2025-09-16", "buy", 4400, "PELLUCA", "Adding to the position."),
     ("2025-10-21", "sell", 1500, "OSTRAVEL", "Cutting the position."),
     ("2025-12-09", "buy", 18_000, "NIMBREL", "One large order, which the guard should stop."),
 )

@@ -1,6 +1,5 @@
 """`/api/runs`: start analyses, and list, read, follow and manage runs of every kind."""
 
-import asyncio
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -16,8 +15,9 @@ from glassdesk.app import App
 from glassdesk.core.errors import GlassdeskError, InvalidRequest
 from glassdesk.jobs.queue import QueueFull
 from glassdesk.research.request import Options
-from glassdesk.research.stored import KIND, request_of
+from glassdesk.research.stored import KIND
 from glassdesk.store.runs import LONGEST_SEARCH
+from glassdesk.wiring.following import resume
 from glassdesk.wiring.history import ACTIONS, KINDS, exported, listing
 
 MAX_PAGE = 500
@@ -120,10 +120,7 @@ def _add_changing(router: APIRouter, app: App) -> None:
                 raise InvalidRequest("Only an analysis takes max_cost here. Leave it out.")
             app.research.set_cap(run.run_id, asked.max_cost)
         try:
-            if run.kind == KIND and request_of(run).is_hosted:  # it needs no worker
-                asyncio.run(app.research.resume(run.run_id))
-            else:
-                app.jobs.resume(run.run_id)
+            resume(app, run.run_id)
         except QueueFull as error:
             return failed(error, 429)
         return answered(standing(app, app.runs.get(run.run_id)))

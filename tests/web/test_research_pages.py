@@ -12,6 +12,7 @@ from glassdesk.core.records import Article, Batch
 from glassdesk.market.ingest import ingest
 from glassdesk.wiring.following import prices_seen
 from tests.support.desk import plan, play_role, script
+from tests.support.fleet import until
 from tests.support.model_endpoint import http_error, prompt_text
 
 MARKUP = '<img src="/x.png" onerror="alert(1)"><script>alert(2)</script> ![a](/y.png)'
@@ -189,6 +190,21 @@ def test_history_pages_searches_and_deletes(tab, site):
     expect(page).to_have_url(re.compile(r"q=bramblowe$"))
     page.get_by_label("Search").fill("n00")
     expect(page.get_by_text("No run matches")).to_be_visible()
+
+
+def test_home_tells_a_failure_to_decide_from_a_verdict(site):
+    with site.app() as app:
+        summary = {"action": None, "call": {"status": "failed"}}
+        app.runs.create("analysis", "Undecided", {}, summary, status="completed")
+    until(lambda: "Failed to decide" in site.http.get("/").text)
+
+
+def test_the_demos_featured_verdict_has_shares_to_buy(site):
+    with site.app() as app:
+        (run,), _ = app.runs.search("quillon", ["analysis"], limit=1)
+        size = app.research.read(run.run_id)["decision"]["size"]
+        weights = {held["symbol"]: held["weight"] for held in app.desk().portfolio()["positions"]}
+    assert weights["QUILLON"] < size / 2
 
 
 def test_a_question_gets_its_chart_and_route_and_outlasts_a_reload(tab):

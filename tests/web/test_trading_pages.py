@@ -48,7 +48,9 @@ def test_an_order_proposed_over_mcp_is_approved_on_the_page_and_another_rejected
     other = page.get_by_role("article", name="Buy 3 KORVETH")
     expect(other).to_contain_text("Limit $210.00")
 
-    ticket.get_by_role("button", name="Approve").click()
+    # The first click of a double click can move this button under the second.
+    other.get_by_role("button", name="Approve").dispatch_event("click", {"detail": 2})
+    ticket.get_by_role("button", name="Approve").dblclick()
     expect(page.get_by_text("Filled: Buy 7 KORVETH")).to_be_visible()
     expect(ticket).to_be_hidden()
     other.get_by_role("button", name="Reject").click()

@@ -20,6 +20,7 @@ from glassdesk.trading.situation import Breach
 
 _INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
 MAX_REASON = 2000  # a longer one is cut, since a halt must never be refused
+HALTED_BY_SETTING = "TRADING_HALTED is set to something other than false."
 _HALT = "halt"
 _HALT_REASON = select(properties.c.value).where(properties.c.name == _HALT)
 
@@ -40,7 +41,7 @@ def unhalt(store: Store, by: str) -> None:
 
 def halt_reason(connection: Connection, policy: Policy) -> str | None:
     if policy.halted_by_setting:
-        return "TRADING_HALTED is set to something other than false."
+        return HALTED_BY_SETTING
     reason: str | None = connection.scalar(_HALT_REASON) if policy.obeys_halt else None
     return reason
 

@@ -1,6 +1,7 @@
 """What pages are built from. docs/contributing.md shows how."""
 
 from glassdesk.web.kit import formats
+from glassdesk.web.kit.advice import for_a_page
 from glassdesk.web.kit.charts import Level, Line, Trade, candle_chart, chart, line_chart
 from glassdesk.web.kit.elements import (
     Tone,
@@ -58,6 +59,7 @@ __all__ = [
     "error_state",
     "facts",
     "fetch",
+    "for_a_page",
     "formats",
     "grid",
     "heading",

@@ -97,7 +97,11 @@ def candle_chart(
 
 def chart(label: str, options: Options, height: int = 280) -> ui.echart:
     """Any other chart. Colours may be CSS variables, in series whose emphasis is disabled."""
-    themed = {"animation": False, "color": SERIES_COLOURS, "textStyle": {"fontFamily": "Roboto, system-ui, sans-serif"}}
+    themed = {
+        "animation": False,
+        "color": SERIES_COLOURS,
+        "textStyle": {"fontFamily": "Roboto, system-ui, sans-serif"},
+    }
     made = ui.echart(themed | options, renderer="svg").classes("gd-chart")
     made.props.update({"role": "img", "aria-label": label})
     return made.style(f"height: {height}px")
@@ -116,6 +120,7 @@ def _frame(dates: Sequence[str], legend: Sequence[str], percent: bool) -> Option
             "top": 0,
             "left": 0,
             "icon": "roundRect",
+            "itemGap": 16,
             "itemWidth": 12,
             "itemHeight": 3,
             "textStyle": {"color": MUTED},

@@ -9,12 +9,15 @@ from nicegui.elements.mixins.text_element import TextElement
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.secrets import redact
+from glassdesk.web.kit.advice import for_a_page
 from glassdesk.web.wording import COMMON, Phrases
 
 t = Phrases(COMMON)
 Tone = Literal["neutral", "info", "good", "warn", "bad", "up", "down"]
 ButtonKind = Literal["primary", "secondary", "quiet", "danger"]
 _ICONS = {"good": "check_circle", "warn": "warning_amber", "bad": "error_outline"}
+# The first click of a double click may put another order's button under the pointer.
+_FIRST_CLICK_ONLY = "e => e.detail > 1 || emit()"
 
 
 def box(classes: str = "", tag: str = "div", **attributes: object) -> ui.element:
@@ -118,8 +121,12 @@ def button(
     icon: str | None = None,
     path: str | None = None,
     icon_only: bool = False,
+    repeats: bool = False,
 ) -> ui.button:
-    """It ignores clicks while its handler runs. With `path` it is a link."""
+    """It ignores clicks while its handler runs. With `path` it is a link.
+
+    A double click counts once, unless the button `repeats`, as one that turns pages does.
+    """
     made = ui.button("" if icon_only else label, color=None, icon=icon and f"o_{icon}")
     made.classes(f"gd-button gd-{kind}").props("unelevated no-caps no-wrap :ripple=false")
     if icon_only:
@@ -140,14 +147,18 @@ def button(
             if not made.is_deleted:
                 made.props["loading"] = False
 
-    return made.on_click(clicked) if on_click else made
+    if on_click is None:
+        return made
+    if repeats:
+        return made.on_click(clicked)
+    return made.on("click", clicked, js_handler=_FIRST_CLICK_ONLY)
 
 
 def notice(message: str, tone: Tone = "info") -> ui.element:
     """Enter what it returns to add a button."""
     with box(f"gd-notice gd-{tone}", role="alert" if tone == "bad" else "status") as whole:
         icon(_ICONS.get(tone, "info"))
-        text(message, "gd-grow")
+        text(for_a_page(message), "gd-grow")
     return whole
 
 
@@ -157,7 +168,7 @@ def empty(title: str, hint: str = "", icon_name: str = "inbox") -> ui.element:
         icon(icon_name)
         text(title, "gd-strong")
         if hint:
-            text(hint, "gd-muted", "p")
+            text(for_a_page(hint), "gd-muted", "p")
     return whole
 
 
@@ -165,7 +176,7 @@ def error_state(error: GlassdeskError) -> ui.element:
     with box("gd-notice gd-bad gd-error", role="alert") as whole:
         icon(_ICONS["bad"])
         with box("gd-grow"):
-            text(redact(error.message))
+            text(for_a_page(redact(error.message)))
             text(error.code, "gd-small gd-mono")
     return whole
 
@@ -180,7 +191,7 @@ def markdown(source: str) -> ui.html:
 def toast(message: str, tone: Tone = "good") -> None:
     lasting = tone in ("warn", "bad")
     ui.notify(
-        message,
+        for_a_page(message),
         position="bottom",
         icon=f"o_{_ICONS.get(tone, 'info')}",
         classes=f"gd-toast gd-toast-{tone}",

@@ -62,6 +62,8 @@ async def _framed(place: Place | None, build: Builder) -> Response | None:
                 return response
         except Exception as error:
             _show_in_place_of_page(main, place, error)
+    # Not sooner: a timer makes NiceGUI send the page, and a slow page's redirect would be lost.
+    bar.keep_current()
     ui.on_exception(show_failure)
     await first_paint()
     return None

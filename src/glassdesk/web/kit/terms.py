@@ -37,6 +37,7 @@ _ACTIONS: dict[str, tuple[str, Tone]] = {
 _KINDS = {
     "analysis": t.later("Analysis"),
     "contest": t.later("Contest"),
+    "probe": t.later("Memory probe"),
     "conversation": t.later("Conversation"),
     "brief": t.later("Brief"),
     "watch": t.later("Watchlist check"),

@@ -7,7 +7,18 @@ from nicegui import ui
 from glassdesk.core.errors import GlassdeskError, SettingsError
 from glassdesk.trading import switches
 from glassdesk.trading.policy import Policy
-from glassdesk.web.kit.elements import badge, box, button, confirm, icon, notice, row, stack, text
+from glassdesk.web.kit.elements import (
+    badge,
+    box,
+    button,
+    confirm,
+    icon,
+    notice,
+    row,
+    stack,
+    text,
+    toast,
+)
 from glassdesk.web.kit.loading import attempt, fetch, poll
 from glassdesk.web.kit.navigation import Navigation
 from glassdesk.web.kit.serving import OPERATOR, current_app
@@ -52,6 +63,8 @@ class TopBar:
                 self._switch_text = text(t("Halt"), tag="span")
             _preferences_menu()
         self._banner = box("gd-banner")
+
+    def keep_current(self) -> None:
         poll(_POLL_SECONDS, self.refresh)
 
     async def refresh(self) -> None:
@@ -93,7 +106,10 @@ class TopBar:
 
     async def _flip(self) -> None:
         """Halting asks nothing, and reads no trading setting that could stand in its way."""
-        if not self._shown.get("halted"):
+        if self._shown.get("halt_reason") == switches.HALTED_BY_SETTING:
+            where = t("TRADING_HALTED holds this halt. Change it where it is set, and restart.")
+            toast(where, "warn")
+        elif not self._shown.get("halted"):
             await attempt(lambda: switches.halt(current_app().store, _HALT_REASON, OPERATOR))
         elif await confirm(
             t("Lift the halt?"), t("Agents can place orders again at once."), t("Lift the halt")

@@ -15,7 +15,7 @@ Data = dict[str, Any]
 
 def read_account(broker: str | None = None) -> Data:
     app = kit.current_app()
-    account = overview(app.live_desk() if broker else app.desk(), broker)
+    account = overview(app.live_desk() if broker else app.desk(), broker or None)
     return account | {"as_of": None}  # it moves every second, which would redraw the page
 
 
@@ -99,7 +99,7 @@ def _order_cell(order: Data) -> None:
         if order["mode"] != "paper":
             mode_badge(order)
     if "error" in order:
-        kit.text(order["error"]["message"], "gd-small gd-bad")
+        kit.text(kit.for_a_page(order["error"]["message"]), "gd-small gd-bad")
     elif order["status"] in ("unknown", "sending"):
         kit.text(may_have_traded(), "gd-small gd-warn")
     elif order["rationale"]:

@@ -30,7 +30,7 @@ class DayReader:
             with kit.box("gd-arena-choice"):
                 self._who = ui.select({}, label=t("Contestant"), on_change=self._chosen)
                 self._day = ui.select({}, label=t("Day"), on_change=self._chosen)
-                step = partial(kit.button, icon_only=True)
+                step = partial(kit.button, icon_only=True, repeats=True)
                 step(t("Previous day"), partial(self._step, -1), icon="chevron_left")
                 step(t("Next day"), partial(self._step, 1), icon="chevron_right")
             self.refresh = kit.Region(self._read, self._draw).refresh

@@ -43,7 +43,7 @@ def figure(written: str, evidence_id: str, classes: str = "") -> ui.element:
 
 def prose(html: str) -> None:
     """For the HTML of `reports.reading` alone, in which all outside text is escaped."""
-    ui.html(html, sanitize=False).classes("gd-prose")
+    ui.html(kit.for_a_page(html), sanitize=False).classes("gd-prose")
 
 
 def turn(said: Data, *, numbered: bool) -> None:
@@ -118,7 +118,7 @@ def _item(item: Data, written: str) -> None:
         (t("Source"), "\n".join(item["sources"]) or f.MISSING),
     )
     if item["note"]:
-        kit.text(item["note"], "gd-small gd-muted", "p")
+        kit.text(kit.for_a_page(item["note"]), "gd-small gd-muted", "p")
     kit.text(item["name"], "gd-mono gd-muted")
 
 

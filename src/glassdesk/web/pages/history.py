@@ -11,12 +11,11 @@ from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import run_parts as parts
 from glassdesk.web.pages.run_parts import Data
-from glassdesk.wiring.history import ACTIONS, listing
+from glassdesk.wiring.history import ACTIONS, KINDS, listing
 
 t = kit.Phrases("history")
 PAGE_SIZE = 25
 _POLL_SECONDS, _LAST_PAGE = 5, 10_000_000
-_KINDS = ("analysis", "conversation", "contest", "brief", "watch")
 _STATUSES = ("completed", "running", "queued", "waiting", "failed", "stopped", "cancelled")
 
 
@@ -24,7 +23,7 @@ _STATUSES = ("completed", "running", "queued", "waiting", "failed", "stopped", "
 async def history(
     q: str = "", kind: str = "", status: str = "", action: str = "", page: str = ""
 ) -> None:
-    with kit.heading(t("History")):
+    with kit.heading(t("History"), t("Every run, newest first.")):
         kit.button(t("New analysis"), path="/research", kind="primary", icon="add")
     number = int(page) if page.isdecimal() and len(page) < len(str(_LAST_PAGE)) else 1
     _History(q[:LONGEST_SEARCH], {"kind": kind, "status": status, "action": action}, max(number, 1))
@@ -36,7 +35,7 @@ class _History:
     def __init__(self, query: str, chosen: dict[str, str], page: int) -> None:
         self._page = page
         choices = {
-            "kind": (t("Kind"), {name: kit.kind_name(name) for name in _KINDS}),
+            "kind": (t("Kind"), {name: kit.kind_name(name) for name in KINDS}),
             "status": (t("Status"), {name: t(name.capitalize()) for name in _STATUSES}),
             "action": (t("Verdict"), {name: kit.action_name(name) for name in ACTIONS}),
         }
@@ -56,8 +55,12 @@ class _History:
             self._runs.element.classes("gd-history-runs")
             with kit.row("gd-history-pager") as self._pager:
                 self._range = kit.text("", "gd-small gd-muted gd-grow").props("role=status")
-                self._newer = kit.button(t("Newer"), lambda: self._turn_to(self._page - 1))
-                self._older = kit.button(t("Older"), lambda: self._turn_to(self._page + 1))
+                turn = partial(kit.button, repeats=True)
+                self._newer = turn(
+                    t("Newer"), lambda: self._turn_to(self._page - 1), icon="chevron_left"
+                )
+                self._older = turn(t("Older"), lambda: self._turn_to(self._page + 1))
+                self._older.props("icon-right=o_chevron_right")
             self._pager.visible = False
         for field in self._fields.values():
             field.on_value_change(partial(self._turn_to, 1))
@@ -92,7 +95,7 @@ class _History:
         if runs:
             columns = [
                 kit.Column(t("Run"), _title, wrap=True),
-                kit.Column(t("Outcome"), _outcome),
+                kit.Column(t("Outcome"), parts.outcome),
                 kit.Column(t("Labels"), _labels, phone=False),
                 kit.Column(t("Cost"), _cost, numeric=True, phone=False),
                 kit.Column(t("Started"), _started, numeric=True, phone=False),
@@ -132,15 +135,6 @@ def _title(run: Data) -> None:
     kit.text(" · ".join(filter(None, about)), "gd-small gd-muted")
     with kit.row("gd-phone-only gd-tight"):
         parts.labels(_with_hindsight(run))
-
-
-def _outcome(run: Data) -> None:
-    if run["kind"] != "analysis" or run["status"] != "completed":
-        kit.status_badge(run["status"])
-        return
-    parts.verdict_badge(run.get("action"), run.get("call", {}).get("status"))
-    if run.get("samples"):
-        kit.text(run["samples"], "gd-small gd-muted gd-history-samples")
 
 
 def _labels(run: Data) -> None:

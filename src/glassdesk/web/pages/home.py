@@ -1,6 +1,5 @@
 """Home: where a question starts, and what needs the operator's eye."""
 
-from dataclasses import asdict
 from urllib.parse import urlencode
 
 from nicegui import ui
@@ -8,9 +7,11 @@ from nicegui import ui
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import account_parts as parts
+from glassdesk.web.pages import run_parts
 from glassdesk.web.pages.account_parts import Data
 from glassdesk.web.pages.approvals import countdown, read_waiting
 from glassdesk.wiring.first_steps import FirstSteps, first_steps
+from glassdesk.wiring.history import listing
 
 t = kit.Phrases("home")
 _RUNS_SHOWN, _WAITING_SHOWN, _POLL_SECONDS = 8, 4, 3
@@ -115,7 +116,8 @@ def _account(account: Data) -> None:
 
 
 def _read_runs() -> list[Data]:
-    return [asdict(run) for run in kit.current_app().runs.newest(_RUNS_SHOWN)]
+    runs: list[Data] = listing(kit.current_app().runs, "", (), (), None, _RUNS_SHOWN, 0)["runs"]
+    return runs
 
 
 def _runs(runs: list[Data]) -> None:
@@ -125,7 +127,7 @@ def _runs(runs: list[Data]) -> None:
     kit.table(
         [
             kit.Column(t("Run"), _run_title, wrap=True),
-            kit.Column(t("Outcome"), _outcome),
+            kit.Column(t("Outcome"), run_parts.outcome),
             kit.Column(t("Started"), _started, numeric=True, phone=False),
         ],
         runs,
@@ -134,15 +136,9 @@ def _runs(runs: list[Data]) -> None:
 
 def _run_title(run: Data) -> None:
     kit.link(run["title"], kit.run_path(run), "gd-link gd-two-lines")
-    as_of = run["summary"].get("as_of")
+    as_of = run.get("as_of")
     about = (kit.kind_name(run["kind"]), as_of and t("as of {day}", day=f.day(as_of)))
-    kit.text(" · ".join(filter(None, (*about, run["summary"].get("model")))), "gd-small gd-muted")
-
-
-def _outcome(run: Data) -> ui.element:
-    action = run["summary"].get("action")
-    has_verdict = action and run["status"] == "completed"
-    return kit.action_badge(action) if has_verdict else kit.status_badge(run["status"])
+    kit.text(" · ".join(filter(None, (*about, run.get("model")))), "gd-small gd-muted")
 
 
 def _started(run: Data) -> ui.element:
@@ -191,4 +187,4 @@ def _step(title: str, detail: str, icon: str, colour: str) -> None:
         kit.icon(icon).classes(colour)
         with kit.box("gd-grow"):
             kit.text(title, "gd-strong")
-            kit.text(detail, "gd-small gd-muted")
+            kit.text(kit.for_a_page(detail), "gd-small gd-muted")

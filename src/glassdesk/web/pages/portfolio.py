@@ -196,7 +196,8 @@ def _price(price: Data) -> None:
         kit.text(price["symbol"], "gd-strong")
         kit.text(f.money(price["price"], price.get("currency", "USD")))
         if "error" in price:
-            kit.text(price["error"]["message"], "gd-small gd-warn gd-quote-problem")
+            problem = kit.for_a_page(price["error"]["message"])
+            kit.text(problem, "gd-small gd-warn gd-quote-problem")
             return
         age = kit.text(t("{time} old", time=f.duration(price["age_seconds"])), "gd-small gd-muted")
         age.props["title"] = f"{price['time']} · {price['source']}"

@@ -83,8 +83,9 @@ class _Form:
 
     def _subject(self, query: str, defaults: Data) -> None:
         example = "Quillonix Robotics" if defaults["fictional"] else "Apple, NVDA, 0700.HK"
+        hint = t("Such as {example}", example=example)
         with kit.card():
-            self._query = ui.input(t("Company or question"), placeholder=example, value=query)
+            self._query = ui.input(t("Company or question"), placeholder=hint, value=query)
             self._query.classes("gd-research-query").props(remove="dense")
             self._query.props.update({"maxlength": MAX_QUERY_LENGTH, "autofocus": True})
             self._problem = kit.stack("gd-region gd-tight")
@@ -234,7 +235,7 @@ def _preview(found: Data | None) -> None:
                 kit.text(label, "gd-muted")
                 kit.text(str(value), "gd-strong")
     kit.text(basis, "gd-small gd-muted", "p")
-    if found["hindsight"]:
+    if found["hindsight"] and found["model_calls"]:
         kit.text(parts.hindsight_caution(), "gd-small gd-muted", "p")
     if not found["decides"]:
         kit.notice(t("Without the risk manager there is no verdict."), "warn")

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from fastapi.responses import RedirectResponse
 
 from glassdesk.core.errors import MarketDataError, UnknownSymbol
+from glassdesk.trading.account import ClockBehind
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import figure_parts as figures
@@ -91,7 +92,10 @@ def _heading(run: Data) -> None:
 def _proposal(answer: Data, *, earlier: bool = False) -> None:
     """An earlier answer may be out of date, so it says nothing of where the order stands."""
     if answer["status"] in ("none", "refused"):
-        why = t("No order was proposed. {reason}", reason=answer.get("reason") or "")
+        reason = answer.get("reason") or ""
+        if answer.get("error", {}).get("code") == ClockBehind.code:
+            reason = t("This verdict is older than the account's last trade. Analyse it again.")
+        why = t("No order was proposed. {reason}", reason=reason)
         kit.notice(why, "warn" if answer["status"] == "refused" else "info")
         return
     waits = answer["status"] == "pending_approval" and not earlier

@@ -58,7 +58,7 @@ class Reports:
         elif name == _NOTES:
             with kit.card(flush=True), kit.box("gd-list gd-result-notes"):
                 for note in self._notes:
-                    kit.text(note)
+                    kit.text(kit.for_a_page(note))
         else:
             with kit.stack(f"gd-result-{name}"):
                 figures.conversation([turn for turn in said["turns"] if turn["team"] == name])
@@ -95,7 +95,8 @@ class Reports:
 def _evidence(items: list[Data]) -> None:
     def value(item: Data) -> ui.element:
         if item["value"] is None:
-            return kit.text(t("Missing: {reason}", reason=item["note"] or ""), "gd-muted")
+            reason = kit.for_a_page(item["note"] or "")
+            return kit.text(t("Missing: {reason}", reason=reason), "gd-muted")
         return kit.text(item["value"], "gd-two-lines")
 
     columns = [

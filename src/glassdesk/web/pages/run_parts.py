@@ -58,6 +58,16 @@ def verdict_badge(action: str | None, decision_status: str | None) -> ui.element
     return kit.badge(t("No verdict"), "warn")
 
 
+def outcome(run: Data) -> None:
+    """Of a row of `wiring.history.listing`."""
+    if run["kind"] != "analysis" or run["status"] != "completed":
+        kit.status_badge(run["status"])
+        return
+    verdict_badge(run.get("action"), run.get("call", {}).get("status"))
+    if run.get("samples"):
+        kit.text(run["samples"], "gd-small gd-muted gd-history-samples")
+
+
 def hindsight_caution() -> str:
     return t(
         "With a pinned date the desk sees no later data, but a model may remember what came next."

@@ -103,8 +103,9 @@ class Pages:
         self._body = kit.box()
         with kit.row("gd-score-pager gd-end").set_visibility(total > size):
             self._place = kit.text("", "gd-small gd-muted gd-grow").props("role=status")
-            self._newer = kit.button(t("Newer"), partial(self._turn, -size), icon="chevron_left")
-            self._older = kit.button(t("Older"), partial(self._turn, size))
+            turn = partial(kit.button, repeats=True)
+            self._newer = turn(t("Newer"), partial(self._turn, -size), icon="chevron_left")
+            self._older = turn(t("Older"), partial(self._turn, size))
             self._older.props("icon-right=o_chevron_right")
         self._show(rows)
 

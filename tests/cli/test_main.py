@@ -1,3 +1,5 @@
+import contextvars
+import io
 import json
 import os
 import subprocess
@@ -5,6 +7,10 @@ import sys
 
 import pytest
 
+from glassdesk.cli.encodings import write_stand_ins
+from glassdesk.cli.output import IN_DEMO
+from glassdesk.cli.watch_display import show_list
+from glassdesk.research.roster import ROLE_NAMES
 from tests.support.cli import COMMAND, error_of, run
 
 
@@ -59,3 +65,41 @@ def test_chinese_survives_an_ascii_console(apple):
         check=True,
     )
     assert "综合得分" in json.loads(done.stdout)["data"]["decision"]["summary"]
+
+
+def test_a_chinese_argument_survives_an_ascii_locale():
+    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = subprocess.run(
+        [*COMMAND, "苹果"], env=os.environ | ascii_locale, capture_output=True, check=False
+    )
+    assert "苹果" in done.stderr.decode()
+
+
+def test_an_ascii_console_gets_stand_ins(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    write_stand_ins()
+    print("• Buy · 3.0× → 苹果…", end="", flush=True)
+    assert sys.stdout.buffer.getvalue() == b"* Buy - 3.0x -> ??..."
+
+
+def test_a_suggested_command_stays_in_the_demo(capsys):
+    in_demo = contextvars.Context()
+    in_demo.run(IN_DEMO.set, True)
+    in_demo.run(show_list, {"companies": [], "schedules": []})
+    assert "`glassdesk --demo watch add QUILLON`" in capsys.readouterr().out
+
+
+def test_an_empty_digest_says_how_to_start():
+    assert "`glassdesk watch add AAPL`" in run("watch", "check").stdout
+
+
+def test_roles_are_listed_with_whole_names_at_80_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert set(ROLE_NAMES) <= set(run("roles", "list").stdout.split())
+
+
+def test_a_fetch_that_fails_gives_its_advice_once():
+    message = error_of("data", "fetch", "AAPL")["message"]
+    assert message.count("glassdesk demo") == 1
+    assert message.endswith("or try `glassdesk demo`.")

@@ -1,5 +1,6 @@
 """`glassdesk data`: import files, fetch from vendors, and see what is stored."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -223,8 +224,14 @@ def fetch(
             for symbol, need in steps
         ]
         if all(result["failure"] and not result["added"] for result in results):
-            causes = " ".join(list(dict.fromkeys(result["failure"] for result in results))[:6])
+            causes = _each_once(list(dict.fromkeys(result["failure"] for result in results))[:6])
             raise MarketDataError(f"Nothing was fetched. {causes}", {"results": results})
         return {"results": results, "universe": universe, "warning": warning}
 
     answer(as_json, work, data_display.show_fetch)
+
+
+def _each_once(failures: list[str]) -> str:
+    """Of a repeated sentence the last stays, so that the shared advice comes at the end."""
+    sentences = re.split(r"(?<=\.) ", " ".join(failures))
+    return " ".join(reversed(dict.fromkeys(reversed(sentences))))

@@ -1,9 +1,7 @@
 """The `glassdesk` command."""
 
 import gc
-import io
 import logging
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +13,7 @@ from glassdesk.cli.analyze import analyze
 from glassdesk.cli.ask import ask
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
+from glassdesk.cli.encodings import reread_arguments, write_stand_ins
 from glassdesk.cli.facts import facts
 from glassdesk.cli.mcp import mcp, mcp_config
 from glassdesk.cli.record import record
@@ -113,9 +112,8 @@ cli.add_typer(store.commands, name="store")
 def main() -> None:
     # By default the collector walks every imported library many times while they load.
     gc.set_threshold(50_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a console that lacks a character must not crash
+    reread_arguments()
+    write_stand_ins()
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter("%(levelname)s %(name)s: %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)

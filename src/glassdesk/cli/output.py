@@ -61,6 +61,15 @@ def program(in_demo: bool) -> str:
     return "glassdesk --demo" if in_demo else "glassdesk"
 
 
+def suggested(command: str) -> str:
+    """A command for running text, in the market that this one runs in."""
+    return f"`{program(IN_DEMO.get())} {command}`"
+
+
+def example_symbol() -> str:
+    return "QUILLON" if IN_DEMO.get() else "AAPL"
+
+
 def console(*, stderr: bool = False) -> "Console":
     """Markup is off, so that brackets in a headline or a reply stay text."""
     from rich.console import Console

@@ -4,7 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from glassdesk.cli.output import AsJson, AsOf, answer, console, open_app, table
+from glassdesk.cli.output import (
+    AsJson,
+    AsOf,
+    answer,
+    console,
+    example_symbol,
+    open_app,
+    suggested,
+    table,
+)
 from glassdesk.core.text import one_line
 
 _SHOWN = 30
@@ -31,7 +40,9 @@ def record(
 def _show(data: dict[str, Any]) -> None:
     out = console()
     if not data["total"]:
-        out.print("There are no calls yet. Make one with `glassdesk analyze AAPL`.")
+        out.print(
+            f"There are no calls yet. Make one with {suggested(f'analyze {example_symbol()}')}."
+        )
     for name, title in _SECTIONS.items():
         if (section := data[name])["calls"]:
             out.print(title, style="bold underline")

@@ -76,10 +76,12 @@ def copy(
 
 
 def _show(data: dict[str, Any]) -> None:
-    rows = table("Role", "Prompt", "Evidence", "Tool groups")
+    rows = table("Role", "Prompt", "Given")
+    rows.columns[0].no_wrap = rows.columns[1].no_wrap = True  # the names are there to be typed
     for role in data["roles"]:
-        given = (", ".join(role[key]) for key in ("evidence", "tool_groups"))
-        rows.add_row(role["name"], "yours" if role["own"] else "built in", *given)
+        kinds = {"Evidence": role["evidence"], "Tools": role["tool_groups"]}
+        given = "\n".join(f"{kind}: {', '.join(names)}" for kind, names in kinds.items() if names)
+        rows.add_row(role["name"], "yours" if role["own"] else "built in", given)
     console().print(rows)
     rules = "yours" if data["own_house_rules"] else "built in"
     console().print(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from glassdesk.cli.analyze import MaxCost
-from glassdesk.cli.output import AsJson, answer, console, open_app, table
+from glassdesk.cli.output import AsJson, answer, console, example_symbol, open_app, suggested, table
 from glassdesk.cli.playing import show_everything, show_verdict
 from glassdesk.cli.run_kinds import replay_run, resume_run, show_run
 from glassdesk.core.errors import UsageError
@@ -191,7 +191,7 @@ def delete(
 
 def _show_list(data: dict[str, Any], *, filtered: bool) -> None:
     if not data["runs"]:
-        first = "No runs yet. Start one with `glassdesk analyze AAPL`."
+        first = f"No runs yet. Start one with {suggested(f'analyze {example_symbol()}')}."
         console().print("No run matches." if filtered else first)
         return
     listing = table("Run", "Started", "Subject", "As of", "Model", "Status", "Verdict")

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from glassdesk.cli.output import console, table
+from glassdesk.cli.output import console, suggested, table
 from glassdesk.core.formatting import to_the_minute
 from glassdesk.core.text import one_line
 
@@ -20,7 +20,7 @@ def portfolio(data: Data) -> None:
     if data.get("halted"):
         out.print("Trading is halted.", style="bold red")
     if not (live or data["deposited"]):
-        out.print("It is empty. Add play money with `glassdesk account deposit 100000`.")
+        out.print(f"It is empty. Add play money with {suggested('account deposit 100000')}.")
         return
     balances = ", ".join(f"{amount:,.2f} {name}" for name, amount in data["balances"].items())
     out.print(f"Equity {data['equity']:,.2f} {currency}, of which cash: {balances}")
@@ -91,7 +91,7 @@ def pending(data: Data) -> None:
             out.print(one_line(entry["rationale"], 400))
         out.print(f"Request {entry['request_id']}, {left} left\n", style="dim")
     if data["pending"]:
-        out.print("Decide with `glassdesk approvals approve REQUEST` or `… reject REQUEST`.")
+        out.print(f"Decide with {suggested('approvals approve REQUEST')} or `… reject REQUEST`.")
     else:
         out.print("Nothing waits for approval.")
 

@@ -26,7 +26,7 @@ def add(companies: Companies, as_json: AsJson = False) -> None:
 
     Example: glassdesk watch add AAPL "Microsoft" 600036.SH
     """
-    answer(as_json, lambda: open_app().watch.add(companies), display.show_changes)
+    answer(as_json, lambda: open_app().watch.add(companies), display.show_added)
 
 
 @commands.command()

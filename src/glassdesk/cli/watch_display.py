@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from glassdesk.cli.output import console, table
+from glassdesk.cli.output import console, example_symbol, suggested, table
 from glassdesk.core.formatting import format_value
 from glassdesk.core.text import printable
 
@@ -21,10 +21,16 @@ def show_check(result: dict[str, Any]) -> None:
     for section in result["sections"]:
         out.print(f"\n{section['title']}", style=_STYLES.get(section["name"], "bold"))
         for line in section["lines"]:
-            out.print(f"- {line}", soft_wrap=True)
+            out.print(f"- {line}", soft_wrap=not out.is_terminal)
     if result["footer"]:
         out.print("\n" + "\n".join(result["footer"]), style="dim", soft_wrap=True)
+    if not result["companies"]:
+        out.print(_how_to_start())
     show_deliveries(result)
+
+
+def _how_to_start() -> str:
+    return f"Start with {suggested(f'watch add {example_symbol()}')}."
 
 
 def show_deliveries(result: dict[str, Any]) -> None:
@@ -41,6 +47,11 @@ def show_changes(data: dict[str, Any]) -> None:
             console().print(f"{name.replace('_', ' ').capitalize()}: {', '.join(data[name])}")
 
 
+def show_added(data: dict[str, Any]) -> None:
+    show_changes(data)
+    console().print(f"{suggested('watch check')} says what has changed.", style="dim")
+
+
 def show_import(data: dict[str, Any]) -> None:
     console().print(f"Holdings read: {len(data['holdings'])}")
     show_changes(data)
@@ -53,7 +64,7 @@ def show_import(data: dict[str, Any]) -> None:
 
 def show_list(data: dict[str, Any]) -> None:
     if not data["companies"]:
-        console().print("Nothing is watched yet. Start with `glassdesk watch add AAPL`.")
+        console().print(f"Nothing is watched yet. {_how_to_start()}")
     else:
         listing = table("Symbol", ">Shares", ">Price", "Verdict", "Watching for")
         for company in data["companies"]:

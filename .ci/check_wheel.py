@@ -1,4 +1,4 @@
-"""Installs a wheel into a new environment, and uses it away from the checkout in an ASCII locale."""
+"""Installs a wheel into a new environment, and uses it outside the checkout in an ASCII locale."""
 
 import json
 import os

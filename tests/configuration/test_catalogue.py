@@ -47,6 +47,7 @@ def behaviour(settings):
         check_request(CheckOptions(), settings, clock).model_dump(exclude={"cap_was_set"}),
         channels(settings),
         (jobs.limits, idle_seconds(settings), settings.offline, settings.log_level),
+        settings.cache,
     )
 
 

@@ -52,14 +52,16 @@ def _figures(basket: str, gathered: dict[str, Any]) -> Iterator[dict[str, Any]]:
             continue
         end = fact["period_end"]
         form = _FORM.search(fact["source"] or "") if basket == FILED_BASKET else None
-        days = map(date.fromisoformat, (end, year_end))
+        year = None
+        if end and year_end:
+            year = fiscal_year(date.fromisoformat(end), date.fromisoformat(year_end))
         yield {
             "source": basket,
             "metric": name,
             "value": fact["value"],
             "unit": fact["unit"],
             "end_date": end,
-            "fiscal_year": fiscal_year(*days) if end and year_end else None,
+            "fiscal_year": year,
             "form": form[1] if form else None,
             "known_at": fact["known_at"],
             "origin": fact["source"],

@@ -30,6 +30,7 @@ class Calendar:
         self._holidays = holidays
         self._published = published_sessions(market.calendar) if market.calendar else {}
         self._last_published = max(self._published, default=date.min)
+        self._hours: dict[date, Session] = {}
 
     def is_published(self, day: date) -> bool:
         return self.market.calendar is None or FIRST_DAY <= day <= self._last_published
@@ -54,10 +55,12 @@ class Calendar:
     def hours(self, day: date) -> Session:
         """That day's hours, or the regular ones if the exchange was shut."""
         market = self.market
-        if published := self._published.get(day):
+        if not (published := self._published.get(day)):
+            return Session(day, market.at(day, market.opens), market.at(day, market.closes))
+        if day not in self._hours:
             opens, closes = (from_micros(micros).astimezone(market.zone) for micros in published)
-            return Session(day, opens, closes)
-        return Session(day, market.at(day, market.opens), market.at(day, market.closes))
+            self._hours[day] = Session(day, opens, closes)
+        return self._hours[day]
 
     def sessions(self, first: date, last: date) -> list[date]:
         days = (first + _DAY * offset for offset in range((last - first).days + 1))

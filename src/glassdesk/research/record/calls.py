@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import select, update
@@ -38,11 +39,11 @@ class Call:
     question: str | None  # a digest; None where the query was only the symbol
     by_agent: bool = False
 
-    @property
+    @cached_property
     def market(self) -> Market:
         return market_of(self.symbol)
 
-    @property
+    @cached_property
     def called_at(self) -> datetime:
         """Nobody can act on a verdict before it is out, however old its evidence is."""
         return (self.as_of if self.hindsight else self.made_at).astimezone(self.market.zone)

@@ -1,11 +1,10 @@
 """What came of a call: the stock against its index, over the same sessions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Literal
-
-import numpy as np
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.records import Basis
@@ -73,42 +72,44 @@ class Outcomes:
         if (prices := _ends(own, first, last)) is None:
             reason = f"{call.symbol} has no open on {first} or no close on {last}."
             return Outcome("unscored", first, last, reason=reason)
-        alone = Outcome(
-            "unscored",
-            first,
-            last,
-            *prices,
-            _return(prices),
+        return self._against_index(call, own, prices, first, last)
+
+    def _against_index(
+        self, call: Call, own: History, prices: tuple[float, float], first: date, last: date
+    ) -> Outcome:
+        outcome = partial(
+            Outcome,
+            entry_day=first,
+            exit_day=last,
+            entry_price=prices[0],
+            exit_price=prices[1],
+            stock_return=_return(prices),
             known_at=calendar_of(call.market).hours(last).closes,
             source=own.source,
         )
-        return self._against_index(call, alone, own)
-
-    def _against_index(self, call: Call, alone: Outcome, own: History) -> Outcome:
         if call.market.code not in self._benchmarks:
             self._benchmarks[call.market.code] = self._view.benchmarks(call.symbol)
         names = self._benchmarks[call.market.code]
-        first, last = alone.entry_day, alone.exit_day
         for name in names:
             if name == call.symbol:
-                return replace(alone, reason=f"{name} is its market's index.")
+                return outcome("unscored", reason=f"{name} is its market's index.")
             index = self._history(name)
-            if isinstance(index, History) and (prices := _ends(index, first, last)):
-                assert alone.stock_return is not None
-                excess = round(alone.stock_return - _return(prices), 8)
-                return replace(
-                    alone,
-                    status="scored",
+            if isinstance(index, History) and (levels := _ends(index, first, last)):
+                excess = round(_return(prices) - _return(levels), 8)
+                return outcome(
+                    "scored",
                     benchmark=name,
-                    benchmark_return=_return(prices),
+                    benchmark_return=_return(levels),
                     excess_return=excess,
                     hit={"buy": excess > 0, "sell": excess < 0}.get(call.action or ""),
                     note=_dividend_note(own, index),
                 )
         if not names:
-            return replace(alone, reason=f"No benchmark is known for the market of {call.symbol}.")
+            return outcome(
+                "unscored", reason=f"No benchmark is known for the market of {call.symbol}."
+            )
         reason = f"No benchmark ({', '.join(names)}) has prices for {first} and {last}."
-        return replace(alone, reason=reason)
+        return outcome("unscored", reason=reason)
 
     def _history(self, symbol: str) -> History | str:
         if symbol not in self._histories:
@@ -122,11 +123,11 @@ class Outcomes:
 def _ends(history: History, first: date, last: date) -> tuple[float, float] | None:
     """Another day's bar never stands in for a missing one."""
     days, wanted = history.day_numbers, (day_number(first), day_number(last))
-    start, end = days.searchsorted(wanted)
+    start, end = days.searchsorted(wanted).tolist()
     if end == len(days) or (days[start], days[end]) != wanted:
         return None
     opened, closed = float(history.open[start]), float(history.close[end])
-    return (round(opened, 8), round(closed, 8)) if np.minimum(opened, closed) > 0 else None
+    return (round(opened, 8), round(closed, 8)) if opened > 0 and closed > 0 else None
 
 
 def _return(prices: tuple[float, float]) -> float:

@@ -59,6 +59,18 @@ def test_anthropic_gets_its_signed_thinking_back_then_a_schema(serve, play):
     assert play(played, model, replaying=True) == reply
 
 
+def test_the_calls_that_a_cut_off_reply_loses_are_not_sent_back(serve, play):
+    uses = [
+        {"type": "tool_use", "id": f"toolu_{n}", "name": "get_price", "input": {}} for n in "12"
+    ]
+    endpoint = serve(claude("Looking.", *uses, stop="max_tokens"), claude("Up."))
+    tool, calls = counting_tool()
+    reply = play(turn(tools=[tool], cut_off_calls=1), endpoint.model(CLAUDE, **KEYS))
+    assert (reply.text, len(calls)) == ("Up.", 1)
+    _, said, _ = endpoint.requests[1]["messages"]
+    assert said["content"] == [{"type": "text", "text": "Looking."}, uses[0]]
+
+
 def test_a_claude_without_schemas_gets_the_output_tool(serve, play):
     endpoint = serve(claude({"type": "tool_use", "id": "t", "name": "submit_answer", "input": BUY}))
     reply = play(turn(output_type=Verdict), endpoint.model("anthropic:claude-3-haiku", **KEYS))

@@ -146,9 +146,13 @@ def _response(completion: Completion) -> messages.ModelMessage:
         asked = [messages.ToolCallPart(c.name, c.arguments, c.id) for c in completion.invocations]
         return messages.ModelResponse([*said, *asked])
     (response,) = messages.ModelMessagesTypeAdapter.validate_python(completion.echo)
+    assert isinstance(response, messages.ModelResponse)
     calls = [part for part in response.parts if isinstance(part, messages.ToolCallPart)]
-    for part, invocation in zip(calls, completion.invocations, strict=True):
+    for part, invocation in zip(calls, completion.invocations, strict=False):
         part.tool_call_id, part.args = invocation.id, invocation.arguments
+    # The last calls of a cut-off reply may not have been run, and so have no result to follow.
+    not_run = {id(part) for part in calls[len(completion.invocations) :]}
+    response.parts = [part for part in response.parts if id(part) not in not_run]
     return response
 
 

@@ -89,6 +89,22 @@ def test_the_cap_stops_it_and_a_resume_asks_only_the_rest(apple, model, monkeypa
     assert len(model.requests) == 20
 
 
+def test_a_raised_cap_outlasts_a_resume_that_ends_early(apple, store, model, monkeypatch):
+    def cancelling(_):
+        Runs(store).cancel(run_id)
+        return text("200", usage=a_dollar)
+
+    monkeypatch.setenv("MODEL_INPUT_PRICE", "100000")
+    monkeypatch.setenv("MODEL_OUTPUT_PRICE", "0")
+    monkeypatch.setattr("glassdesk.store.cancelling.CANCEL_POLL_SECONDS", 0.01)
+    a_dollar = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
+    run_id = error_of("arena", "probe", *SPAN, "--max-cost", 0)["data"]["run_id"]
+    model.script, model.latency = cancelling, 0.2
+    assert error_of("arena", "probe", "--resume", run_id, "--max-cost", 12)["code"] == "cancelled"
+    model.script, model.latency = in_order(text("200", usage=a_dollar)), 0
+    assert error_of("arena", "probe", "--resume", run_id)["code"] == "max_cost_reached"
+
+
 def test_a_cancel_stops_it(apple, store, model):
     def cancelling(_):
         Runs(store).cancel(Runs(store).get("last").run_id)

@@ -73,7 +73,7 @@ async def play_probe(
     questions = [Question(**question) for question in run.inputs["questions"]]
     if max_cost is None and not (run.result and run.result["status"] == "stopped"):
         max_cost = run.inputs.get("max_cost")  # it stays, unless it is what stopped the probe
-    runs.update(run_id, status="running", inputs=run.inputs | {"max_cost": max_cost})
+    runs.update(run_id, status="running", result=None, inputs=run.inputs | {"max_cost": max_cost})
     journal = Journal(store, run_id)
     probe = Probe(questions, model, journal, max_cost, lambda: on_answer(len(questions)))
     asking = asyncio.create_task(probe.run())

@@ -304,6 +304,21 @@ def test_the_cost_limit_stops_it_and_the_same_question_goes_on(model, monkeypatc
     assert (turn["turn"], turn["routing"], len(model.requests)) == (1, "handoff", 3)
 
 
+def test_a_raised_cost_limit_outlasts_a_crash(model, monkeypatch):
+    def crash(_):
+        raise Crash
+
+    monkeypatch.setenv("MODEL_INPUT_PRICE", "1000")
+    monkeypatch.setenv("MODEL_OUTPUT_PRICE", "1000")
+    model.script = team([DATA])
+    assert asked(PRICE, "explicit", "--max-cost", "0", of=error_of)["code"] == "max_cost_reached"
+    supervisor = App().supervisor
+    with pytest.raises(Crash):
+        asyncio.run(supervisor.resume("last", 0.01, crash))
+    assert error_of("runs", "resume", "last")["code"] == "max_cost_reached"
+    assert data_of("runs", "resume", "last")["status"] == "completed"
+
+
 def test_it_remembers_but_nothing_from_after_its_clock(model):
     model.script = team([DATA], data_analyst=lambda body: first_price(_now(body)))
     tesla = asked(PRICE)["answer"]

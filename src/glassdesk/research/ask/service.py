@@ -117,10 +117,10 @@ class Supervisor:
             if board.answer:
                 self.runs.update(run_id, status="completed")
                 return turn_document(board, "completed")
-            stopped_by = turn_document(board, "stopped")["error"] or {}
-            if max_cost is None and stopped_by.get("code") == BudgetSpent.code:
+            kept = _Options(**self.runs.get(run_id).inputs)
+            if max_cost is None and _was_stopped_at(kept.max_cost, board):
                 max_cost = math.inf
-            options = _Options(**self.runs.get(run_id).inputs).overridden(max_cost=max_cost)
+            options = kept.overridden(max_cost=max_cost)
             model = self.choose_model(board.question.model)
             model.check()
             return await self._play(board, options, model, on_step)
@@ -226,6 +226,12 @@ def _turn_for(journal: Journal, question: Question) -> Board:
         if is_same and not last.answer and usage_of(journal, sample=last.turn).model_calls:
             return last
     return _new_turn(journal, question)
+
+
+def _was_stopped_at(cap: float | None, board: Board) -> bool:
+    """A crash records no ending, so the last one may be that of an earlier, lower cap."""
+    error = turn_document(board, "stopped")["error"]
+    return bool(error and error["code"] == BudgetSpent.code and error["data"]["max_cost"] == cap)
 
 
 def _summary(board: Board) -> Document:

@@ -141,6 +141,13 @@ def test_without_a_list_of_filings_new_statements_count():
     assert "Statements for the period to 2025-06-30" in lines(check(july(18)), "facts")[0]
 
 
+def test_an_index_is_not_expected_to_file():
+    put(prices=[bars("399006.SZ")])
+    data_of("watch", "add", "399006.SZ")
+
+    assert gaps(check(july(15))) == ["no_verdict"]
+
+
 def test_both_languages_have_every_sentence():
     for name in ("digest", "event", "gap", "note", "opinion", "rerun"):
         assert Words("en").table(name).keys() == Words("zh").table(name).keys()

@@ -14,9 +14,10 @@ from glassdesk.arena.journal import BEFORE, CLOSING, MARKET, OPENING, TURN, WARN
 from glassdesk.arena.logs import Logs
 from glassdesk.arena.record import Period
 from glassdesk.arena.tape import Closing, Opening
-from glassdesk.arena.universe import ViewAt, is_index
+from glassdesk.arena.universe import ViewAt
 from glassdesk.core.clock import Clock
 from glassdesk.market.view import MarketView
+from glassdesk.trading.market_rules import is_index
 
 Settled = Callable[[Mapping[Name, Period]], None]
 

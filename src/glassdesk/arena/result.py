@@ -26,12 +26,12 @@ from glassdesk.arena.rules import costs_in_words
 from glassdesk.arena.scoring.board import Benchmark, Board
 from glassdesk.arena.scoring.leaderboard import score_plays
 from glassdesk.arena.tape import Closing, Opening
-from glassdesk.arena.universe import is_index
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.markets import CRYPTO
 from glassdesk.core.records import DAILY
 from glassdesk.market.calendars import calendar_of
 from glassdesk.store.journal import Entry
+from glassdesk.trading.market_rules import is_index
 
 KIND = "contest"
 Result = dict[str, Any]

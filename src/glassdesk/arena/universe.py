@@ -12,13 +12,9 @@ from glassdesk.core.markets import US
 from glassdesk.core.symbols import currency_of
 from glassdesk.market.universe import nasdaq100
 from glassdesk.market.view import MarketView
+from glassdesk.trading.market_rules import is_index
 
 ViewAt = Callable[[Clock], MarketView]
-
-
-def is_index(symbol: str) -> bool:
-    """A published level, which nobody can buy."""
-    return symbol.startswith("^") or (symbol[:3], symbol[-3:]) in (("000", ".SH"), ("399", ".SZ"))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The rules that need no price: the halt, the rate limit, live switches and allowed lists."""
 
-import re
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
@@ -15,10 +14,10 @@ from glassdesk.store.schema import properties
 from glassdesk.trading import audit
 from glassdesk.trading.counters import Counters
 from glassdesk.trading.guard import refusal
+from glassdesk.trading.market_rules import is_index
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 
-_INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
 MAX_REASON = 2000  # a longer one is cut, since a halt must never be refused
 HALTED_BY_SETTING = "TRADING_HALTED is set to something other than false."
 _HALT = "halt"
@@ -72,7 +71,7 @@ def check_symbol(symbol: str, policy: Policy) -> None:
         message = f"{symbol} is not among the symbols that this account may trade."
         allowed = sorted(policy.allowed_symbols)[:50]
         raise refusal(Breach("allow_tickers", message, allowed, symbol, code="ticker_not_allowed"))
-    if _INDEX.fullmatch(symbol) or market_of(symbol) is OTHER:
+    if is_index(symbol) or market_of(symbol) is OTHER:
         message = (
             f"{symbol} cannot be traded: orders take US, A-share, Hong Kong and crypto symbols, "
             "and no index."

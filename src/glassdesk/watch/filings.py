@@ -9,6 +9,7 @@ from glassdesk.core.symbols import market_of
 from glassdesk.market.baskets.company import FORMS, filing_entry
 from glassdesk.market.baskets.financials import financials
 from glassdesk.market.view import MarketView
+from glassdesk.trading.market_rules import is_index
 from glassdesk.watch.findings import Findings
 
 MOST_FILINGS = 50
@@ -20,7 +21,7 @@ def look_for_filings(
 ) -> None:
     """Where there is no list of filings, newer statements show that a report has come."""
     market = market_of(symbol)
-    if market is CRYPTO or symbol.startswith("^") or symbol in market.benchmarks:
+    if market is CRYPTO or is_index(symbol) or symbol in market.benchmarks:
         return
     try:
         filings = view.filings(symbol, FORMS, MOST_FILINGS)

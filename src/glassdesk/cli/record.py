@@ -113,7 +113,7 @@ def _show_section(section: dict[str, Any]) -> None:
             "/".join(map(str, group["actions"].values())),
             str(group["abstained"] + group["failed"]),
             _rate(group["independent"]),
-            _interval(group["independent"]) + ("\ntoo few" if group["too_small"] else ""),
+            (_interval(group["independent"]) + "\ntoo few" * group["too_small"]).strip(),
         )
     out.print(models)
 

@@ -294,6 +294,6 @@ def test_a_full_disk_does_not_leave_a_day_order_waiting(store, monkeypatch, faul
     rig = Rig(store, MemoryBroker(ioc_market=False))
     rig.exchange.fates.append("rest")
     rig.exchange.fail("place", fault)
-    monkeypatch.setattr("glassdesk.trading.live.courier.record", full)
+    monkeypatch.setattr("glassdesk.trading.live.outcomes.record", full)
     assert rig.order()["status"] == "unknown"
     assert [order.state for order in rig.exchange.orders.values()] == ["cancelled"]

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from glassdesk.core.brokerage import BrokerError
 from glassdesk.core.errors import GlassdeskError, InvalidRequest, NotFound
 from glassdesk.store.database import Store
-from glassdesk.trading.live import courier, flights
+from glassdesk.trading.live import flights, outcomes
+from glassdesk.trading.live.courier import Courier
 from glassdesk.trading.live.flights import Flight
 from glassdesk.trading.live.venues import Pace, Venues, account_key
 from glassdesk.trading.money import ZERO, read_number, read_positive, shown
@@ -48,14 +49,14 @@ def settle(store: Store, order_id: str, filled: object, price: object, by: str) 
             )
         if amount == ZERO:
             error = BrokerError("Settled by hand: nothing was traded.")
-            return courier.fail(store, flight, error, Status.CANCELLED, by).order
+            return outcomes.fail(store, flight, error, Status.CANCELLED, by).order
         each = None if price is None else read_positive(price, "--price")
-        return courier.fill(store, flight, amount, each, by).order
+        return outcomes.fill(store, flight, amount, each, by).order
 
 
 def _recovered(store: Store, venues: Venues, pace: Pace, flight: Flight) -> Flight:
     if flight.order.status is Status.SENDING:
-        flight = courier.leave_unknown(store, flight, "The process that sent it stopped.")
+        flight = outcomes.leave_unknown(store, flight, "The process that sent it stopped.")
     try:
         broker = venues.broker(flight.order.venue)
         # Another account, or the sandbox, would truthfully answer that it has no such order.
@@ -65,7 +66,7 @@ def _recovered(store: Store, venues: Venues, pace: Pace, flight: Flight) -> Flig
         order = flight.order
         details = {**order.details, "doubt": error.message}
         return flight.but(order=order.moved_to(Status.UNKNOWN, details=details))
-    return courier.Courier(store, broker, flight, pace).recover()
+    return Courier(store, broker, flight, pace).recover()
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from glassdesk.agents.choice import ModelChoice
 from glassdesk.arena.probe import KIND, Probe
 from glassdesk.arena.probe_questions import NAIVE_BARS_BACK, Question, draw_questions
 from glassdesk.core.envelope import jsonable
-from glassdesk.core.errors import InvalidRequest, MarketDataError, UsageError
+from glassdesk.core.errors import MarketDataError, UsageError
 from glassdesk.core.markets import Market
 from glassdesk.market.view import MarketView
 from glassdesk.store.cancelling import until_cancelled
@@ -66,9 +66,7 @@ async def play_probe(
 ) -> dict[str, Any]:
     """The caller holds the run. `on_answer` is told how many questions there are in all."""
     runs = Runs(store)
-    run = runs.get(run_id)
-    if run.kind != KIND:
-        raise InvalidRequest(f"Run {run_id} is not a probe: its kind is {run.kind}.")
+    run = runs.get(run_id).of_kind(KIND, "a probe")
     model = choose_model(run.inputs["model"])
     questions = [Question(**question) for question in run.inputs["questions"]]
     if max_cost is None and not (run.result and run.result["status"] == "stopped"):

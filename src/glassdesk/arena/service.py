@@ -123,8 +123,7 @@ class Arena:
             if run.status == "completed":
                 return dict(run.result)
             config = _with_keys(run.inputs)
-            stopped_by = ((run.result or {}).get("error") or {}).get("code")
-            if max_cost is not None or stopped_by == BudgetSpent.code:
+            if max_cost is not None or run.error_code == BudgetSpent.code:
                 cap = None if max_cost == math.inf else max_cost
                 config = config.model_copy(update={"max_cost": cap})
             plan = await self._plan(config, run.inputs, run_id)
@@ -140,10 +139,7 @@ class Arena:
         return result | {"status": run.status} | over
 
     def contest(self, run_id: str) -> Run:
-        run = self.runs.get(run_id)
-        if run.kind != KIND:
-            raise InvalidRequest(f"Run {run.run_id} is not a contest: its kind is {run.kind}.")
-        return run
+        return self.runs.get(run_id).of_kind(KIND, "a contest")
 
     def _refuse_promised_folders(self, inputs: dict[str, Any]) -> None:
         """A queued contest has not marked its folders yet."""

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from glassdesk.core.clock import Clock, utc_now
 from glassdesk.core.envelope import failure, jsonable
-from glassdesk.core.errors import GlassdeskError, InvalidRequest, MarketDataError, StoreError
+from glassdesk.core.errors import GlassdeskError, MarketDataError, StoreError
 from glassdesk.core.facts import Basket
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.threads import in_thread
@@ -90,10 +90,7 @@ class Briefs:
         return brief | {"error": run.result["error"]} if run.status == "failed" else brief
 
     def _run(self, run_id: str) -> Run:
-        run = self.runs.get(run_id)
-        if run.kind != KIND:
-            raise InvalidRequest(f"Run {run.run_id} is not a brief: its kind is {run.kind}.")
-        return run
+        return self.runs.get(run_id).of_kind(KIND, "a brief")
 
     async def _work(self, run: Run, journal: Journal) -> None:
         view = self.view_at(Clock.parse(run.inputs["as_of"]))

@@ -101,8 +101,7 @@ class Research:
                 if run.status != "queued":
                     raise
                 return self._end_early(run, error)  # nobody is there to hear it raised
-            stopped_by = ((run.result or {}).get("error") or {}).get("code")
-            if max_cost is None and stopped_by == BudgetSpent.code:
+            if max_cost is None and run.error_code == BudgetSpent.code:
                 max_cost = NO_CAP
             if max_cost is not None:
                 request = _with_cap(request, max_cost)
@@ -135,8 +134,7 @@ class Research:
 
     def propose(self, run_id: str) -> dict[str, Any]:
         """The verdict as an order that waits for a person. Asking again makes no second order."""
-        run = self.runs.get(run_id)
-        request_of(run)
+        run = self.runs.get(run_id).of_kind(KIND, "an analysis")
         if run.status != "completed":
             raise InvalidRequest(
                 f"Run {run.run_id} is {run.status}, so it has no verdict to propose yet."

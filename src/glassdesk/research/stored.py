@@ -5,7 +5,6 @@ import hashlib
 from pydantic import TypeAdapter
 
 from glassdesk.core.clock import Clock
-from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.instruments import Instrument
 from glassdesk.research.dossier import Dossier
 from glassdesk.research.floor import Floor
@@ -19,9 +18,7 @@ _INSTRUMENT = TypeAdapter(Instrument)
 
 
 def request_of(run: Run) -> AnalysisRequest:
-    if run.kind != KIND:
-        raise InvalidRequest(f"Run {run.run_id} is not an analysis: its kind is {run.kind}.")
-    return AnalysisRequest.model_validate(run.inputs["request"])
+    return AnalysisRequest.model_validate(run.of_kind(KIND, "an analysis").inputs["request"])
 
 
 def has_evidence(run: Run) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from sqlalchemy import (
     ColumnElement,
@@ -53,6 +53,18 @@ class Run:
     summary: dict[str, Any]
     inputs: Any = None
     result: Any = None
+
+    @property
+    def error_code(self) -> str | None:
+        """Of what ended it early."""
+        code: str | None = ((self.result or {}).get("error") or {}).get("code")
+        return code
+
+    def of_kind(self, kind: str, called: str) -> Self:
+        """Refuses a run of any other kind. `called` names the kind, as in "a contest"."""
+        if self.kind != kind:
+            raise InvalidRequest(f"Run {self.run_id} is not {called}: its kind is {self.kind}.")
+        return self
 
 
 def new_run_id() -> str:

@@ -115,9 +115,7 @@ class Checks:
         return Runs(self.store)
 
     def _run(self, run_id: str) -> Run:
-        if (run := self._runs.get(run_id)).kind != KIND:
-            raise InvalidRequest(f"Run {run.run_id} is not a check: its kind is {run.kind}.")
-        return run
+        return self._runs.get(run_id).of_kind(KIND, "a check")
 
     def _last(self) -> datetime | None:
         digest = self.latest_digest()

@@ -47,6 +47,14 @@ def has_price(model: ModelChoice) -> bool:
     )
 
 
+def lack_of_price(model: ModelChoice) -> str:
+    """The start of a refusal. The caller ends it with its own way to go without a limit."""
+    return (
+        f"The price of {model.label} is unknown, so a cost limit cannot be kept. Set "
+        f"{PRICE_SETTINGS} (US dollars per million tokens)"
+    )
+
+
 def _is_free(model: ModelChoice) -> bool:
     if model.prices:
         return model.prices.input == model.prices.output == 0
@@ -107,8 +115,7 @@ class Budget:
             return None
         if not has_price(model):
             return ModelUnusable(
-                f"The price of {model.label} is unknown, so a cost limit cannot be kept. Set "
-                f"{PRICE_SETTINGS} (US dollars per million tokens), or resume with --no-max-cost.",
+                f"{lack_of_price(model)}, or resume with --no-max-cost.",
                 {"setting": "MODEL_INPUT_PRICE"},
             )
         if self._spent is None:

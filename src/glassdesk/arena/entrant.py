@@ -172,13 +172,7 @@ class Entrant:
         if not self._periods:
             return {}
         *before, last = self._periods
-        profit = defaultdict(float, last.dividends)
-        for sign, period in ((1, last), *((-1, each) for each in before)):
-            for symbol, holding in period.holdings.items():
-                profit[symbol] += sign * holding.value
-        for trade in last.trades:
-            direction = -1 if trade.side == "buy" else 1
-            profit[trade.symbol] += direction * trade.amount * trade.price - trade.fees
+        profit = last.profits_since(before[0] if before else None)
         return {symbol: round(value, 2) for symbol, value in profit.items()}
 
 

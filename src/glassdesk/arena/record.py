@@ -1,5 +1,6 @@
 """What a contestant did, period by period. Contests and outside ledgers both become this."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -38,6 +39,18 @@ class Period:
     @property
     def equity(self) -> float:
         return self.cash + sum(holding.value for holding in self.holdings.values())
+
+    def profits_since(self, previous: "Period | None") -> dict[str, float]:
+        """By symbol, after costs and with dividends, so they add up to the change in equity."""
+        profit: dict[str, float] = defaultdict(float, self.dividends)
+        for symbol, holding in self.holdings.items():
+            profit[symbol] += holding.value
+        for symbol, holding in (previous.holdings if previous else {}).items():
+            profit[symbol] -= holding.value
+        for trade in self.trades:
+            paid = trade.amount * trade.price
+            profit[trade.symbol] += (paid if trade.side == "sell" else -paid) - trade.fees
+        return profit
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glassdesk.agents.usage import MODEL_CALL
+from glassdesk.agents.usage import MODEL_CALL, total_cost
 from glassdesk.arena.config import Config, parse_config
 from glassdesk.arena.contest import baseline_names
 from glassdesk.arena.journal import (
@@ -75,7 +75,7 @@ def assemble(run_id: str, inputs: dict[str, Any], entries: Sequence[Entry]) -> R
         "usage": {
             "model_calls": len(calls),
             **{name: sum(c[name] for c in calls) for name in ("input_tokens", "output_tokens")},
-            "cost_usd": _cost(calls),
+            "cost_usd": total_cost(calls),
         },
     }
     return dict(jsonable(result))
@@ -117,7 +117,9 @@ def _play(who: Name, config: Config, record: _Record, bars: list[tuple[Opening, 
         periods = _index_held(record.before["benchmark"], cash, bars)
     cutoff = date.fromisoformat(who.training_cutoff) if who.training_cutoff else None
     calls = record.calls[key]
-    return Play(who.name, cash, periods, who.repeat, who.kind, cutoff, len(calls), _cost(calls))
+    return Play(
+        who.name, cash, periods, who.repeat, who.kind, cutoff, len(calls), total_cost(calls)
+    )
 
 
 def _index_held(symbol: str, cash: float, bars: list[tuple[Opening, Closing]]) -> list[Period]:
@@ -206,8 +208,3 @@ def _failures(plays: Sequence[Play]) -> list[str]:
                 f"{failed[0].label}: {failed[0].error}"
             )
     return notes
-
-
-def _cost(calls: Sequence[Any]) -> float | None:
-    costs = [call["cost_usd"] for call in calls]
-    return None if None in costs else round(sum(costs, 0.0), 8)

@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from glassdesk.agents.choice import ModelChoice
-from glassdesk.agents.costs import Budget
+from glassdesk.agents.costs import has_price, lack_of_price
 from glassdesk.agents.runner import Runner
-from glassdesk.agents.turns import BudgetSpent, ModelUnusable
+from glassdesk.agents.turns import BudgetSpent
 from glassdesk.arena.bars import StoredBars
 from glassdesk.arena.config import (
     Config,
@@ -164,7 +163,7 @@ class Arena:
 
     async def _plan(self, config: Config, known: dict[str, Any], run_id: str = "") -> _Plan:
         warnings = config.ignored_keys()
-        contestants = await self._contestants(config, Path(known["config_file"]).parent, warnings)
+        contestants = self._contestants(config, Path(known["config_file"]).parent, warnings)
         view = self.view_at(Clock(min(self._now(config, False), config.ends)))
         if known.get("universe"):
             universe = Universe(config, self.view_at, tuple(known["universe"]))
@@ -192,11 +191,10 @@ class Arena:
         warnings += [*universe.warnings, *reading.warnings()]
         return _Plan(config, contestants, universe, reading, inputs, warnings)
 
-    async def _contestants(
+    def _contestants(
         self, config: Config, folder: Path, warnings: list[str]
     ) -> dict[Name, Contestant]:
         contestants = {}
-        budget = Budget(Journal(self.store, "", replaying=True), math.inf)
         for entry in config.entries:
             cutoff = str(entry.training_cutoff) if entry.training_cutoff else None
             for repeat in range(1, config.repeats + 1):
@@ -207,7 +205,8 @@ class Arena:
                 contestants[who] = contestant
                 warnings += setup.warnings
                 for model in setup.models if config.max_cost is not None else ():
-                    await _require_price(model, budget)
+                    if not (model.is_rules or has_price(model)):
+                        raise wrong("max_cost", f"{lack_of_price(model)}, or leave max_cost out.")
         return contestants
 
     def _now(self, config: Config, forward: bool) -> datetime:
@@ -279,15 +278,6 @@ def _place_and_summary(
     place = {"config_file": str(path.absolute()), "log_path": str(root), "forward": forward}
     models = ", ".join(entry.signature for entry in config.entries)
     return place, {"model": models, "identity": f"{config.fingerprint()} {root}"}
-
-
-async def _require_price(model: ModelChoice, budget: Budget) -> None:
-    try:
-        if not model.is_rules:
-            await budget.require_room(model)
-    except ModelUnusable as error:
-        problem = error.message.partition(", or resume")[0]
-        raise wrong("max_cost", f"{problem}, or leave max_cost out.") from None
 
 
 def _result(run: Run, journal: Journal, error: GlassdeskError | None) -> Result:

@@ -8,7 +8,7 @@ from typing import Any
 
 from glassdesk.agents.costs import has_price
 from glassdesk.agents.turns import BudgetSpent
-from glassdesk.agents.usage import usage_of
+from glassdesk.agents.usage import total_cost, usage_of
 from glassdesk.core.clock import Clock
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.errors import GlassdeskError, NotFound, StoreUnavailable
@@ -62,11 +62,10 @@ class Reruns:
 
     def usage(self) -> dict[str, Any]:
         outcomes = [entry.payload for entry in self.journal.entries(OUTCOME)]
-        costs = [outcome["cost_usd"] for outcome in outcomes]
         return {
             "reruns": sum(outcome["run_id"] is not None for outcome in outcomes),
             "model_calls": sum(outcome["model_calls"] for outcome in outcomes),
-            "cost_usd": None if None in costs else round(sum(costs, 0.0), 8),
+            "cost_usd": total_cost(outcomes),
         }
 
     @property

@@ -1,6 +1,6 @@
 """The universe's prices for each period of a contest."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -51,21 +51,16 @@ class Board:
         labels: Sequence[str],
         timeframe: str = DAILY,
         benchmark: str | None = None,
-        *,
-        members: Callable[[date], Collection[str]] | None = None,
-        dividends: bool = True,
     ) -> "Board":
-        """The view's clock must lie after the last period. `members` names a day's universe."""
+        """The view's clock must lie after the last period."""
         symbols = list(dict.fromkeys(symbols))
-        days = [day_of(label) for label in labels]
-        adjust: Adjust = "all" if dividends else "splits"
-        since = min(days, default=None)
-        found = [find_history(view, symbol, timeframe, since, adjust) for symbol in symbols]
+        since = min(map(day_of, labels), default=None)
+        found = [find_history(view, symbol, timeframe, since, "all") for symbol in symbols]
         opens, closes = np.full((2, len(labels), len(symbols)), np.nan)
         for column, history in enumerate(found):
             if history:
                 opens[:, column], closes[:, column] = bars_at(history, labels)
-        index = find_history(view, benchmark, timeframe, since, adjust) if benchmark else None
+        index = find_history(view, benchmark, timeframe, since, "all") if benchmark else None
         return cls(
             list(labels),
             symbols,
@@ -73,7 +68,6 @@ class Board:
             closes,
             _periods_a_year([history for history in found if history]),
             Benchmark(index.symbol, *bars_at(index, labels)) if index else None,
-            _membership(members, days, symbols) if members else None,
         )
 
     def over(self, labels: Sequence[str]) -> "Board":
@@ -151,11 +145,3 @@ def _periods_a_year(histories: list[History]) -> float:
     always_open = bool(histories) and all(market_of(h.symbol) is CRYPTO for h in histories)
     a_day = (np.unique(h.day_numbers, return_counts=True)[1].max() for h in histories)
     return (365 if always_open else 252) * int(max(a_day, default=1))
-
-
-def _membership(
-    members: Callable[[date], Collection[str]], days: list[date], symbols: list[str]
-) -> Flags:
-    listed = {day: set(members(day)) for day in set(days)}
-    flags = [[symbol in listed[day] for symbol in symbols] for day in days]
-    return np.array(flags, dtype=np.bool_).reshape(len(days), len(symbols))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glassdesk.arena.record import Period, Play
+from glassdesk.arena.record import Play
 from glassdesk.arena.scoring.board import Board
 from glassdesk.market.history import Floats
 
@@ -29,7 +29,7 @@ def tally(play: Play, board: Board) -> Tally:
     for row, label in enumerate(board.labels):
         period = periods.get(label)
         equity.append(period.equity if period else equity[-1])
-        profits.append(_profits(previous, period) if period else {})
+        profits.append(period.profits_since(previous) if period else {})
         if period:
             previous = period
             for symbol, holding in period.holdings.items():
@@ -56,16 +56,3 @@ def summed(profits: Iterable[dict[str, float]], scale: float = 1.0) -> dict[str,
         for symbol, profit in by_symbol.items():
             total[symbol] += profit * scale
     return total
-
-
-def _profits(previous: Period | None, period: Period) -> dict[str, float]:
-    """After costs and with dividends, so that they add up to the change in equity."""
-    profit: dict[str, float] = defaultdict(float, period.dividends)
-    for symbol, holding in period.holdings.items():
-        profit[symbol] += holding.value
-    for symbol, holding in (previous.holdings if previous else {}).items():
-        profit[symbol] -= holding.value
-    for trade in period.trades:
-        paid = trade.amount * trade.price
-        profit[trade.symbol] += (paid if trade.side == "sell" else -paid) - trade.fees
-    return profit

@@ -5,7 +5,8 @@ import sys
 import pytest
 from mcp.types import Tool, ToolAnnotations
 
-from glassdesk.agents.outside import ServerConfig, connect_outside, load_mcp_config, may_act
+from glassdesk.agents.outside import connect_outside, may_act
+from glassdesk.agents.outside_config import ServerConfig, load_mcp_config
 from glassdesk.agents.runner import Runner
 from glassdesk.core.errors import SettingsError
 from glassdesk.core.secrets import redact

@@ -23,6 +23,7 @@ from glassdesk.agents.wire import (
     Request,
     Unreachable,
 )
+from glassdesk.core.addresses import is_this_computer
 from glassdesk.core.retry_after import retry_after
 
 CONNECT_SECONDS = 4.0
@@ -33,12 +34,11 @@ FINISHES = {"length": "length", "max_tokens": "length", "content_filter": "refus
 
 def transport_options(base_url: str) -> dict[str, Any]:
     """Loading the certificates is slow, and a proxy cannot reach this machine's loopback."""
-    url = httpx.URL(base_url)
-    if url.scheme == "https":
+    if httpx.URL(base_url).scheme == "https":
         return {}
     return {
         "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-        "trust_env": url.host not in ("localhost", "127.0.0.1", "::1"),
+        "trust_env": not is_this_computer(base_url),
     }
 
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, TextIO
 
-from glassdesk.agents.outside_config import ServerConfig, load_mcp_config
+from glassdesk.agents.outside_config import ServerConfig
 from glassdesk.agents.turns import AgentTool
 from glassdesk.core.envelope import Envelope, failure, success
 from glassdesk.core.errors import GlassdeskError
@@ -21,8 +21,6 @@ from glassdesk.core.text import one_line, printable
 if TYPE_CHECKING:
     import httpx2
     from mcp import Client, types
-
-__all__ = ["Outside", "ServerConfig", "connect_outside", "load_mcp_config", "may_act"]
 
 CONNECT_SECONDS = 30.0
 MAX_TOOLS = 100  # with the catalogue's, within the 128 that providers accept

@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 from typing import Self, cast
 
 from glassdesk.agents.choice import RULES, ModelChoice
-from glassdesk.agents.outside import ServerConfig, connect_outside
+from glassdesk.agents.outside import connect_outside
+from glassdesk.agents.outside_config import ServerConfig
 from glassdesk.agents.runner import Runner
 from glassdesk.agents.toolbox import catalogue_tools
 from glassdesk.agents.turns import AgentTool, Turn

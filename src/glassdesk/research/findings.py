@@ -6,7 +6,7 @@ from typing import Any
 from glassdesk.agents.prompt import shorten
 from glassdesk.research import roster
 from glassdesk.research.result import Analysis
-from glassdesk.tools.answers import brief
+from glassdesk.tools.answers import few_digits
 from glassdesk.tools.research import Findings, Report
 
 ALL_REPORTS_CHARACTERS = 15_000
@@ -54,7 +54,11 @@ def _report(analysis: Analysis, name: str, limit: int) -> Report:
 def _cited(analysis: Analysis, text: str) -> list[dict[str, Any]]:
     ids = set(_CITED.findall(text))
     return [
-        {field: brief(item[field]) for field in _EVIDENCE_FIELDS if item.get(field) is not None}
+        {
+            field: few_digits(item[field])
+            for field in _EVIDENCE_FIELDS
+            if item.get(field) is not None
+        }
         for item in analysis["evidence"]
         if item["id"] in ids
     ][:MOST_LISTED]

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from glassdesk.agents.choice import RULES, ModelChoice
-from glassdesk.agents.outside import ServerConfig
+from glassdesk.agents.outside_config import ServerConfig
 from glassdesk.core.clock import utc_now
 from glassdesk.core.errors import ModelError
 from glassdesk.market.calendars import calendar_of

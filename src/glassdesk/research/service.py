@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from glassdesk.agents.choice import RULES, ModelChoice
-from glassdesk.agents.outside import load_mcp_config
+from glassdesk.agents.outside_config import load_mcp_config
 from glassdesk.agents.turns import BudgetSpent
 from glassdesk.core.clock import Clock
 from glassdesk.core.envelope import failure, jsonable

@@ -96,10 +96,10 @@ def _metric(fact: Fact, market: Market) -> Metric:
         "parts": dict(fact.parts),
     }
     given = {name: detail for name, detail in details.items() if detail}
-    return cast(Metric, {"value": brief(fact.value), "unit": fact.unit, **given})
+    return cast(Metric, {"value": few_digits(fact.value), "unit": fact.unit, **given})
 
 
-def brief(value: Any) -> Any:
+def few_digits(value: Any) -> Any:
     """A number without the digits that only cost tokens: four decimals, or five figures if tiny."""
     if not isinstance(value, float):
         return value

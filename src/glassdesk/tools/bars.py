@@ -10,7 +10,7 @@ from glassdesk.core.errors import InvalidRequest, MarketDataError
 from glassdesk.core.instruments import Instrument
 from glassdesk.core.records import Basis
 from glassdesk.market.spans import INTERVALS, Row, gathered
-from glassdesk.tools.answers import About, Symbol, about, brief, identify
+from glassdesk.tools.answers import About, Symbol, about, few_digits, identify
 from glassdesk.tools.definition import ToolContext, tool
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def _at_interval(daily: list[Row], interval: str) -> tuple[str, list[Row]]:
 def _bars(
     view: "MarketView", instrument: Instrument, history: "History", timeframe: str, rows: list[Row]
 ) -> Bars:
-    bars: list[Any] = [{name: brief(value) for name, value in row.items()} for row in rows]
+    bars: list[Any] = [{name: few_digits(value) for name, value in row.items()} for row in rows]
     return {
         **about(view, instrument, history.day()),
         "timeframe": timeframe,

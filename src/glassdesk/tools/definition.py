@@ -32,7 +32,7 @@ class ToolContext:
     caller: str = "cli"
     open_desk: Callable[[], "OrderDesk"] | None = None
     floor: "Floor | None" = None  # only for a contestant, during its turn
-    call_key: str = ""  # the same when a resumed run makes this call again
+    call_key: str = ""  # of a contest's call; the same when a resumed run makes it again
     outputs: Path | None = None  # the folder for files. Without one, none is written
     open_research: Callable[[], "ResearchCounter"] | None = None
 

@@ -13,7 +13,7 @@ from glassdesk.core.errors import InvalidRequest
 from glassdesk.core.markup import inert
 from glassdesk.core.text import one_line
 from glassdesk.lab.files import save_as, save_chart
-from glassdesk.tools.answers import About, Answer, Symbol, about, brief, identify, stamp
+from glassdesk.tools.answers import About, Answer, Symbol, about, few_digits, identify, stamp
 from glassdesk.tools.bars import Period, days_of
 from glassdesk.tools.definition import ToolContext, tool
 from glassdesk.tools.report_files import file_stem, last_part, report_body
@@ -176,8 +176,7 @@ def _read(
 def _drawn(
     context: ToolContext, several: Sequence["Series"], asked: object, draw: Callable[[], bytes]
 ) -> Drawn:
-    """A resumed call finds its file by its key, even if a new bar has come in since."""
-    shows = context.call_key.encode() or b"".join(one.fingerprint() for one in several)
+    shows = b"".join(one.fingerprint() for one in several)
     name = file_stem("-vs-".join(one.instrument.symbol for one in several))
     return {
         "path": save_chart(_outputs(context) / "charts", name, shows + repr(asked).encode(), draw),
@@ -189,8 +188,8 @@ def _drawn(
 def _change(series: "Series") -> Change:
     return {
         "currency": series.instrument.currency,
-        "start_close": brief(float(series.close[0])),
-        "end_close": brief(float(series.close[-1])),
+        "start_close": few_digits(float(series.close[0])),
+        "end_close": few_digits(float(series.close[-1])),
         "change_pct": series.change_pct,
         "adjusted_for": "splits and dividends" if series.with_dividends else "splits",
         "source": series.source,

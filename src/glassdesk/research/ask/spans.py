@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 
+from glassdesk.agents.figures.periods import MONTH, MONTHS
+
 Span = dict[str, str]  # `period`, or `start` and perhaps `end`; a lone `end` is a single day
 
 _COUNTS = {
@@ -17,21 +19,16 @@ _COUNTS = {
     )
     for word in words.split(",")
 } | {"eighteen": 18, "十八": 18, "twenty": 20, "二十": 20, "thirty": 30, "三十": 30, "ninety": 90}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_MONTH = (
-    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
-)
 _YEAR = r"(?:19|20)\d\d"
 _DATES = [
     re.compile(pattern, re.IGNORECASE | re.ASCII)
     for pattern in (
         rf"(?<!\d)(?P<y>{_YEAR})[-/](?P<m>\d\d?)[-/](?P<d>\d\d?)(?!\d)",
         rf"(?:(?P<y>{_YEAR})年)?(?<!\d)(?P<m>\d\d?)月份?(?:(?P<d>\d\d?)[日号])?",
-        rf"\b(?P<d>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<m>{_MONTH})\b(?:,? (?P<y>{_YEAR}))?",
-        rf"\b(?P<m>{_MONTH})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<y>{_YEAR}))?",
-        rf"\b(?P<m>{_MONTH}),? (?P<y>{_YEAR})\b",
-        rf"(?:(?<=\bin )|(?<=since )|(?<=from )|(?<=\bto )|(?<=and ))(?P<m>{_MONTH})\b",
+        rf"\b(?P<d>\d\d?)(?:st|nd|rd|th)? (?:of )?(?P<m>{MONTH})\b(?:,? (?P<y>{_YEAR}))?",
+        rf"\b(?P<m>{MONTH})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?\b(?:,? (?P<y>{_YEAR}))?",
+        rf"\b(?P<m>{MONTH}),? (?P<y>{_YEAR})\b",
+        rf"(?:(?<=\bin )|(?<=since )|(?<=from )|(?<=\bto )|(?<=and ))(?P<m>{MONTH})\b",
         rf"(?<![\d$.,])(?P<y>{_YEAR})(?!\d)年?",
     )
 ]
@@ -97,7 +94,7 @@ def _days(parts: dict[str, str | None], today: date) -> tuple[date, date]:
     if not named:
         year = int(parts["y"] or 0)
         return date(year, 1, 1), date(year, 12, 31)
-    month = int(named) if named.isdigit() else _MONTHS.index(named[:3].lower()) + 1
+    month = int(named) if named.isdigit() else MONTHS.index(named[:3].lower()) + 1
     day = int(parts.get("d") or 0)
     year = int(parts.get("y") or today.year - ((month, day) > (today.month, today.day)))
     first = date(year, month, day or 1)

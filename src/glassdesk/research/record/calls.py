@@ -109,7 +109,7 @@ def read_calls(store: Store, symbol: str | None = None) -> list[Call]:
 
 
 def _add_terms(store: Store, run_ids: list[str]) -> dict[str, dict[str, Any]]:
-    """A run from before the record existed is read whole, once."""
+    """A run whose summary lacks them, as when its worker gave up, is read whole, once."""
     query = select(runs).where(runs.c.run_id.in_(run_ids), runs.c.result.is_not(None))
     with store.read() as connection:
         found = [

@@ -72,6 +72,17 @@ def test_four_of_five_decide_and_the_typical_sample_is_shown(model):
     assert data_of("runs", "replay", run_id) == data_of("runs", "show", run_id)
 
 
+def test_the_verdict_keeps_its_warning_beside_another_samples_debate(model):
+    summaries = {"m0": "Sales rose 987%.", "m1": "It is a sound firm."}
+    model.script = script(
+        risk_manager=lambda body: plan(body, action="buy", summary=summaries[body["model"]])
+    )
+    analysis = data_of(*FEW, "--sample-models", "m0,m1")
+    assert analysis["decision"]["summary"] == summaries["m0"]
+    shown = run("runs", "show", analysis["run_id"], "--sample", "2").stdout
+    assert "Unverified: 987%" in shown.partition("Sales rose")[2][:400]
+
+
 @pytest.mark.parametrize(
     ("ballots", "lang", "text"),
     [

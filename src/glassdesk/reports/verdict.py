@@ -93,7 +93,7 @@ def summary(analysis: Analysis, say: Words) -> list[d.Block]:
     if (turn := ruling(analysis)) is None:
         if analysis["decision"]["status"] == "failed":
             return [d.Paragraph(literal(say.reason(text)))]
-        return read_markdown(without_advice(text))
+        return [*read_markdown(without_advice(text)), *_doubts_of_its_sample(analysis, say)]
     start = turn["text"].index(text, _after_lead(analysis, turn, say))
     return spoken(turn, say, start, start + len(text))
 
@@ -112,6 +112,15 @@ def listed(analysis: Analysis, say: Words, kind: str) -> list[d.Block]:
         is_title = isinstance(label, d.Paragraph) and d.text_of(label.line) == title
         if is_title and isinstance(following, d.Items):
             return [replace(following, items=following.items[:1])]
+    return []
+
+
+def _doubts_of_its_sample(analysis: Analysis, say: Words) -> list[d.Block]:
+    """Beside another sample's debate, the turn that would mark the summary's figures is absent."""
+    text, samples = analysis["decision"]["summary"], (analysis.get("samples") or {}).get("each", ())
+    doubted = next((each["unverified"] for each in samples if each["summary"] == text), ())
+    if figures := "; ".join(figure for figure in doubted if figure in text):
+        return [d.Paragraph(literal(say("document.sample_unverified", figures=figures)), "notice")]
     return []
 
 

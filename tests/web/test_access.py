@@ -61,7 +61,8 @@ def test_a_stranger_gets_no_page_socket_upload_or_file(stranger, site):
     assert site.http.get(sheet).status_code == 200
     for path in ("/", sheet, "/_nicegui_ws/socket.io/?EIO=4&transport=polling", "/api/runs"):
         assert stranger.get(path).status_code == 401
-    assert stranger.post(UPLOAD, content=b"x").status_code == 401
+    for method, path in (("POST", UPLOAD), ("GET", "/sign-out"), ("PUT", "/sign-in")):
+        assert stranger.request(method, path).status_code == 401
     for path in SOCKETS:
         with pytest.raises(InvalidStatus, match="403"), socket_to(site, path):
             pass

@@ -100,7 +100,7 @@ class TokenCheck(_Check):
             return None
         if door is Access.AGENT:
             return _unauthorized("agent", "API_AGENT_TOKEN")
-        if SIGN_IN in self.doors and _wants_a_page(scope, headers):
+        if f"GET {SIGN_IN}" in self.doors and _wants_a_page(scope, headers):
             return _to_sign_in(request)
         return _unauthorized("operator", "API_OPERATOR_TOKEN, or the one that `serve` printed")
 

@@ -20,7 +20,8 @@ from glassdesk.web.kit import serving
 from glassdesk.web.kit.frame import not_found
 from glassdesk.web.sign_in import SIGN_OUT, sign_in_routes
 
-WEB_DOORS = {SIGN_IN: Access.ANYONE, SIGN_OUT: Access.ANYONE}
+# By method: any other would fall through to the "Not found" page, which shows the desk's state.
+WEB_DOORS = dict.fromkeys((f"GET {SIGN_IN}", f"POST {SIGN_IN}", f"POST {SIGN_OUT}"), Access.ANYONE)
 _RECONNECT_SECONDS = 30  # a phone that changes network keeps what was typed
 
 

@@ -8,6 +8,7 @@ from threading import Event
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.desk import play_role
 from tests.support.fleet import until
 from tests.support.model_endpoint import prompt_text, tool_calls
 
@@ -60,9 +61,15 @@ def test_a_contest_is_started_cancelled_resumed_and_read_day_by_day(tab, site):
     expect(page.get_by_role("alert").filter(has_text="Days: The last day lies")).to_be_visible()
     page.get_by_label("Last day").fill("2025-12-30")
     page.get_by_label("Cap in USD").fill("")
-    button(page, "Start the contest").click()
-    page.wait_for_url(re.compile(r"/arena/\w+"))
-    run_id = tab.settled().url.rpartition("/")[2]
+    opened = []
+    page.route("**/arena/*", lambda route: (opened.append(route), route.fulfill(status=204)))
+    for clicks in (1, 2):  # the form stays, as it does while a slow page loads
+        expect(page.get_by_role("progressbar")).to_have_count(0)
+        button(page, "Start the contest").click()
+        until(lambda clicks=clicks: page.title() and len(opened) == clicks)
+    page.unroute("**/arena/*")
+    (address,) = {route.request.url for route in opened}
+    run_id = tab.open(address).url.rpartition("/")[2]
 
     expect(page.get_by_text("1 of 2 trading days played")).to_be_visible()
     button(page, "Cancel").click()
@@ -142,7 +149,14 @@ def test_a_check_keeps_facts_apart_from_opinion(tab, site):
     page.keyboard.press("Enter")
     expect(group(page, "QUILLON")).to_contain_text("until 2026")
 
+    go_on = Event()
+    site.model.script = lambda body: go_on.wait(120) and play_role(body)
     button(page, "Check now").click()
+    expect(button(page, "Cancel")).to_be_visible()
+    expect(button(page, "Check now").get_by_role("progressbar")).to_have_count(0)
+    button(page, "Check now").click()
+    expect(page.get_by_text("A check is under way already.")).to_be_visible()
+    go_on.set()
     facts, opinion = group(page, "Facts"), page.get_by_role("group", name="Opinion")
     expect(facts).to_contain_text("The price was $27.90 on 2025-12-31")
     expect(opinion).to_contain_text("confidence")

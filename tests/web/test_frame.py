@@ -14,10 +14,12 @@ def test_every_page_has_the_mode_the_label_and_the_halt_switch(site):
 
 
 def test_the_halt_switch_stops_an_agent_until_it_is_lifted(tab, site):
-    page = tab.open("/")
+    page = tab.open("/approvals")
     switch = page.get_by_role("switch", name="Halt trading")
-    switch.click()
+    approve = page.get_by_role("article", name="Buy 20 NIMBREL").get_by_role("button").last
+    switch.dblclick()
     expect(switch).to_be_checked()
+    expect(approve).to_be_disabled()
     expect(page.get_by_role("alert")).to_contain_text("Trading is halted")
     refused = site.tool("place_market_order", symbol="HALVORA", side="buy", amount=1)
     assert refused["error"]["code"] == "trading_halted"
@@ -25,6 +27,7 @@ def test_the_halt_switch_stops_an_agent_until_it_is_lifted(tab, site):
     switch.click()
     page.get_by_role("button", name="Lift the halt").click()
     expect(switch).not_to_be_checked()
+    expect(approve).to_be_enabled()
     assert site.http.get("/api/health").json()["data"]["halted"] is False
 
 

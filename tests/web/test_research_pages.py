@@ -154,12 +154,16 @@ def test_samples_are_counted_and_the_verdict_is_proposed_once(tab, site):
     with site.app() as app:
         (order,) = (order for order in app.desk().pending() if order["symbol"] == "KORVETH")
         app.desk().reject(order["request_id"], None, "the test")
+    button(page, "Propose the order").click()
+    expect(page.get_by_text("This verdict's order did not trade.")).to_be_visible()
 
 
 def test_a_failed_run_is_resumed_and_cancelled_and_never_a_hold(tab, site):
     site.model.script = lambda body: http_error(401, "The key was revoked.")
-    run_id = finished(site, "TESSARQ", agents=["risk_manager"])["run_id"]
+    run_id = finished(site, "TESSARQ", agents=["risk_manager"], max_cost=1)["run_id"]
     page = tab.open(f"/research/{run_id}")
+    expect(page.get_by_role("alert")).to_contain_text("or resume without the limit")
+    button(page, "Resume without the limit").click()
     expect(page.get_by_role("alert").filter(has_text="401")).to_be_visible()
     with held(site, "risk_manager"):
         button(page, "Resume").click()
@@ -222,6 +226,14 @@ def test_a_question_gets_its_chart_and_route_and_outlasts_a_reload(tab):
     page.get_by_label("Your question").fill("What is its price?")
     button(page, "Send").click()
     expect(answer.nth(1)).to_contain_text("$142.60")
+    expect(page.get_by_label("Your question")).to_be_focused()
+
+    expect(button(page, "Send")).to_be_visible()
+    assert tab.site.http.delete(f"/api/runs/{page.url.rpartition('/')[2]}").is_success
+    page.keyboard.type("And its volume?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("There is no run")
+    expect(page.get_by_label("Your question")).to_have_value("And its volume?")
 
 
 def test_the_charts_lines_end_on_the_figures_that_the_run_had(site):

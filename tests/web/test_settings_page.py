@@ -58,6 +58,16 @@ def test_a_saved_setting_applies_at_once_and_its_key_never_comes_back(tab, env_f
     assert KEY not in everything
 
 
+def test_home_still_opens_and_names_a_setting_that_cannot_be_read(tab, env_file):
+    env_file.write_text("RISK_PROFILE=wild\n", encoding="utf-8")
+    tab.open("/settings").get_by_role("button", name="Reload from files").click()
+    expect(tab.page.get_by_text("The settings were read again.")).to_be_visible()
+    page = tab.open("/")
+    expect(page.get_by_label("Company or question")).to_be_visible()
+    expect(page.get_by_role("region", name="Not set up yet")).to_contain_text("RISK_PROFILE")
+    tab.open("/settings")
+
+
 def test_an_upload_says_what_was_read_and_can_be_corrected(tab):
     page = tab.open("/settings?section=import")
     rows = b"observation_date,UPLOADED\n01/02/2024,3.7\n01/03/2024,3.9\n"
@@ -66,7 +76,9 @@ def test_an_upload_says_what_was_read_and_can_be_corrected(tab):
     chooser.value.set_files({"name": "rates.csv", "mimeType": "text/csv", "buffer": rows})
     expect(page.locator(".gd-settings-file")).to_contain_text("rates.csv")
     page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("--date-order")
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text(
+        "“Dates: Day, month, year”"
+    )
     page.get_by_role("combobox", name="Dates").click()
     page.get_by_role("option", name="Day, month, year").click()
     page.get_by_role("button", name="Import", exact=True).click()

@@ -76,7 +76,9 @@ def test_the_portfolio_shows_the_account_and_takes_a_deposit(tab, site):
     add.click()
     expect(page.get_by_role("alert").filter(has_text="amount must be")).to_be_visible()
     amount.fill("250")
-    add.click()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(amount).to_have_count(0)
     expect(equity).to_contain_text(f"${before['equity'] + 250:,.2f}")
 
 

@@ -3,13 +3,13 @@
 from glassdesk.web.kit import formats
 from glassdesk.web.kit.advice import for_a_page
 from glassdesk.web.kit.charts import Level, Line, Trade, candle_chart, chart, line_chart
+from glassdesk.web.kit.dialogs import confirm, dialog
 from glassdesk.web.kit.elements import (
     Tone,
     badge,
     box,
     button,
     card,
-    confirm,
     empty,
     error_state,
     facts,
@@ -20,6 +20,7 @@ from glassdesk.web.kit.elements import (
     markdown,
     meter,
     notice,
+    on_enter,
     row,
     stack,
     stat,
@@ -28,7 +29,7 @@ from glassdesk.web.kit.elements import (
     toast,
 )
 from glassdesk.web.kit.frame import page
-from glassdesk.web.kit.loading import Region, attempt, fetch, off_loop
+from glassdesk.web.kit.loading import Region, Starter, attempt, fetch, off_loop
 from glassdesk.web.kit.serving import OPERATOR, current_app, current_server, reload_app
 from glassdesk.web.kit.tables import Column, table
 from glassdesk.web.kit.terms import action_badge, action_name, kind_name, run_path, status_badge
@@ -41,6 +42,7 @@ __all__ = [
     "Line",
     "Phrases",
     "Region",
+    "Starter",
     "Tone",
     "Trade",
     "action_badge",
@@ -55,6 +57,7 @@ __all__ = [
     "confirm",
     "current_app",
     "current_server",
+    "dialog",
     "empty",
     "error_state",
     "facts",
@@ -72,6 +75,7 @@ __all__ = [
     "meter",
     "notice",
     "off_loop",
+    "on_enter",
     "page",
     "reload_app",
     "row",

@@ -18,6 +18,8 @@ ButtonKind = Literal["primary", "secondary", "quiet", "danger"]
 _ICONS = {"good": "check_circle", "warn": "warning_amber", "bad": "error_outline"}
 # The first click of a double click may put another order's button under the pointer.
 _FIRST_CLICK_ONLY = "e => e.detail > 1 || emit()"
+# In an input method Enter picks a word, and with Shift it breaks the line.
+_PLAIN_ENTER = "e => { if (!e.isComposing && !e.shiftKey) { e.preventDefault(); emit(); } }"
 
 
 def box(classes: str = "", tag: str = "div", **attributes: object) -> ui.element:
@@ -51,7 +53,7 @@ def stack(classes: str = "") -> ui.element:
     return box(f"gd-stack {classes}")
 
 
-def grid(shape: Literal["2", "3", "main-side", "side-main", "fields"] = "2") -> ui.element:
+def grid(shape: Literal["2", "3", "main-side", "fields"] = "2") -> ui.element:
     """Columns, which become one on a narrow screen."""
     return box(f"gd-grid gd-grid-{shape}")
 
@@ -151,7 +153,16 @@ def button(
         return made
     if repeats:
         return made.on_click(clicked)
-    return made.on("click", clicked, js_handler=_FIRST_CLICK_ONLY)
+    on_first_click(made, clicked)
+    return made
+
+
+def on_first_click(element: ui.element, handler: Callable[[], Any]) -> None:
+    element.on("click", handler, js_handler=_FIRST_CLICK_ONLY)
+
+
+def on_enter(field: ui.element, handler: Callable[[], Any]) -> None:
+    field.on("keydown.enter", handler, js_handler=_PLAIN_ENTER)
 
 
 def notice(message: str, tone: Tone = "info") -> ui.element:
@@ -198,15 +209,3 @@ def toast(message: str, tone: Tone = "good") -> None:
         close_button=t("Close") if lasting else False,
         timeout=15_000 if lasting else 4000,
     )
-
-
-async def confirm(title: str, message: str, action: str, *, danger: bool = False) -> bool:
-    with ui.context.client.content, ui.dialog() as dialog, box("gd-card gd-dialog"):
-        dialog.props["aria-label"] = title
-        text(title, tag="h2")
-        text(message, "gd-muted", "p")
-        with row("gd-end"):
-            button(t("Cancel"), lambda: dialog.submit(False)).props("autofocus")
-            button(action, lambda: dialog.submit(True), kind="danger" if danger else "primary")
-    dialog.on("hide", dialog.delete)
-    return bool(await dialog)

@@ -47,6 +47,20 @@ async def attempt(work: Callable[[], object], done: str = "") -> Any:
     return True if result is None else result
 
 
+class Starter:
+    """A second click while the new run's page loads must not pay for a second run."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._last: tuple[object, str] | None = None
+
+    async def run_for(self, asked: object, start: Callable[[], str]) -> str:
+        async with self._turn:
+            if self._last is None or self._last[0] != asked:
+                self._last = (asked, await off_loop(start))
+            return self._last[1]
+
+
 def show_failure(error: Exception) -> None:
     toast(failure(as_ours(error))["error"]["message"], "bad")
 

@@ -4,16 +4,17 @@ from typing import Any
 
 from nicegui import ui
 
-from glassdesk.core.errors import GlassdeskError, SettingsError
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.trading import switches
 from glassdesk.trading.policy import Policy
+from glassdesk.web.kit.dialogs import confirm
 from glassdesk.web.kit.elements import (
     badge,
     box,
     button,
-    confirm,
     icon,
     notice,
+    on_first_click,
     row,
     stack,
     text,
@@ -33,11 +34,12 @@ _HALT_REASON = "The switch in the web app, or `glassdesk unhalt`, lifts it."
 
 def _standing() -> dict[str, Any]:
     app = current_app()
-    view = app.view()
-    market = {"fictional": view.fictional, "pinned": view.clock.pinned and view.now().date()}
+    market: dict[str, Any] = {}
     try:
+        view = app.view()
+        market = {"fictional": view.fictional, "pinned": view.clock.pinned and view.now().date()}
         desk = app.desk()
-    except SettingsError as error:  # the switch must still show that it worked
+    except GlassdeskError as error:  # the switch must still show that it worked
         with app.store.read() as connection:
             reason = switches.halt_reason(connection, Policy())
         return market | {"problem": error.message, "halted": bool(reason), "halt_reason": reason}
@@ -58,7 +60,8 @@ class TopBar:
                 icon("menu")
             self._labels = row("gd-grow gd-top-labels")
             self._switch = box("gd-halt", "button", role="switch", aria_label=t("Halt trading"))
-            with self._switch.on("click", self._flip, args=[]):
+            on_first_click(self._switch, self._flip)
+            with self._switch:
                 box("gd-halt-track", "span")
                 self._switch_text = text(t("Halt"), tag="span")
             _preferences_menu()

@@ -1,10 +1,12 @@
 """How Home, Portfolio and Approvals show an account and its orders."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from nicegui import ui
 
+from glassdesk.core.errors import SettingsError
 from glassdesk.trading.overview import overview
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
@@ -19,9 +21,12 @@ def read_account(broker: str | None = None) -> Data:
     return account | {"as_of": None}  # it moves every second, which would redraw the page
 
 
-def seconds_between_readings(*, live: bool) -> int:
+def seconds_between_readings(broker: str = "") -> int:
     """Each reading of a live account is a call to its broker."""
-    return 30 if live else 5
+    with suppress(SettingsError):  # the reading shows it, and the rest of the page still opens
+        if not (broker or kit.current_app().policy.live):
+            return 5
+    return 30
 
 
 def is_unfunded(account: Data) -> bool:

@@ -27,9 +27,9 @@ async def approvals() -> None:
         await decided.refresh()
 
     kit.heading(t("Approvals"), t("When you approve, the guard runs again on fresh prices."))
-    waiting = kit.Region(read_waiting, partial(_waiting, on_decision), every=_POLL_SECONDS)
+    waiting = kit.Region(_read_tickets, partial(_waiting, on_decision), every=_POLL_SECONDS)
     with kit.card(t("Recently decided"), flush=True):
-        every = parts.seconds_between_readings(live=await kit.fetch(_is_live))
+        every = await kit.fetch(parts.seconds_between_readings)
         decided = kit.Region(_read_decided, _decided, every=every)
 
 
@@ -53,8 +53,9 @@ def countdown(order: Data, classes: str = "") -> None:
     ui.timer(1, tick)
 
 
-def _is_live() -> bool:
-    return kit.current_app().policy.live
+def _read_tickets() -> list[Data]:
+    halted = kit.current_app().desk().status()["halted"]
+    return [order | {"halted": halted} for order in read_waiting()]
 
 
 def _waiting(on_decision: Decide, orders: list[Data]) -> None:
@@ -94,12 +95,14 @@ def _ticket(order: Data, on_decision: Decide) -> None:
             kit.text(order["rationale"] or t("No reason was given."), "gd-pre gd-ticket-reason")
         for warning in order.get("warnings", ()):
             kit.notice(warning, "warn")
+        if order["halted"]:  # approving now would be refused, and a refusal is final
+            kit.notice(t("Lift the halt to approve this order."), "warn")
         with kit.row("gd-ticket-foot"):
             kit.text(_price_note(order), "gd-small gd-muted")
             kit.button(t("Reject"), partial(on_decision, order, False))
             kit.button(
                 t("Approve"), partial(on_decision, order, True), kind="primary", icon="check"
-            )
+            ).set_enabled(not order["halted"])
 
 
 def _price_note(order: Data) -> str:

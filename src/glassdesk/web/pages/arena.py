@@ -12,6 +12,7 @@ from glassdesk.web.pages import arena_board as board
 from glassdesk.web.pages import score_parts as parts
 from glassdesk.web.pages.arena_day import DayReader
 from glassdesk.web.pages.arena_form import ContestFields, read_defaults
+from glassdesk.web.pages.run_parts import download
 from glassdesk.web.pages.score_parts import Data
 
 t = kit.Phrases("arena")
@@ -93,8 +94,8 @@ class _Contest:
         with kit.heading(t("Contest"), names):
             back = kit.button(t("All contests"), path="/arena", kind="quiet", icon="arrow_back")
             back.classes("gd-wide-only")
-            kit.button(t("Report"), partial(self._export, "html"), icon="download")
-            kit.button(t("Replay file"), partial(self._export, "json"), icon="download")
+            kit.button(t("Report"), partial(download, run_id, "html"), icon="download")
+            kit.button(t("Replay file"), partial(download, run_id, "json"), icon="download")
             # Here they outlast each day's redraw, and so does the focus.
             self._cancelling = kit.button(t("Cancel"), self._cancel, icon="stop_circle")
             self._resuming = kit.button(t("Resume"), self._resume, kind="primary", icon="replay")
@@ -178,16 +179,6 @@ class _Contest:
         await kit.attempt(resume)
         await self._state.refresh()
 
-    async def _export(self, format_name: str) -> None:
-        def document() -> bytes:
-            from glassdesk.reports.contest_export import contest_document
-
-            return contest_document(kit.current_app().arena, self._run_id, format_name)
-
-        media_type = "text/html" if format_name == "html" else "application/json"
-        name = f"contest-{self._run_id}.{format_name}"
-        ui.download.content(await kit.off_loop(document), name, media_type)
-
 
 def _is_capped(state: Data) -> bool:
     from glassdesk.agents.turns import BudgetSpent
@@ -196,14 +187,12 @@ def _is_capped(state: Data) -> bool:
 
 
 async def _ask_for_cap(reached: float) -> float | None:
-    with ui.dialog() as dialog, kit.box("gd-card gd-dialog"):
-        dialog.props["aria-label"] = t("Raise the cap")
-        kit.text(t("Raise the cap"), tag="h2")
+    with kit.dialog(t("Raise the cap")) as dialog:
         kit.text(t("The new cap includes what has been spent."), "gd-muted", "p")
         cap = ui.number(t("Cap in USD"), value=2 * reached or 1, min=reached).props("autofocus")
+        kit.on_enter(cap, lambda: dialog.submit(cap.value))
         with kit.row("gd-end"):
             kit.button(t("Cancel"), dialog.close)
             kit.button(t("Resume"), lambda: dialog.submit(cap.value), kind="primary")
-    dialog.on("hide", dialog.delete)
     chosen: float | None = await dialog
     return chosen

@@ -1,11 +1,16 @@
 """The form that starts a contest."""
 
+from typing import TYPE_CHECKING
+
 from nicegui import ui
 
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.web import kit
 from glassdesk.web.pages import score_parts as parts
 from glassdesk.web.pages.score_parts import Data
+
+if TYPE_CHECKING:
+    from glassdesk.arena.form import ContestForm
 
 t = kit.Phrases("arena")
 _MOST_MODELS, _LONGEST_SYMBOLS = 12, 20_000
@@ -37,6 +42,7 @@ def read_defaults() -> Data:
 class ContestFields:
     def __init__(self, defaults: Data) -> None:
         self._players: list[tuple[ui.input, ui.select, ui.input]] = []
+        self._starter = kit.Starter()
         with kit.box("gd-score-fields"):
             self._first = parts.day_field(t("First day"), defaults["first"])
             self._last = parts.day_field(t("Last day"), defaults["last"])
@@ -98,33 +104,36 @@ class ContestFields:
         cap = t("The cap is on all model calls. Clear it for a model whose price is unknown.")
         kit.text(cap, "gd-small gd-muted")
 
+    def _filled_in(self) -> "ContestForm":
+        from glassdesk.arena.form import ContestForm, Player
+
+        return ContestForm(
+            self._first.value or "",
+            self._last.value or "",
+            [Player(m.value, way.value == "desk", c.value) for m, way, c in self._players],
+            with_rules=bool(self._rules.value),
+            market=self._market.value,
+            timeframe=self._timeframe.value,
+            symbols=self._symbols.value,
+            baselines=[name for name, box in self._baselines.items() if box.value],
+            repeats=self._repeats.value,
+            initial_cash=self._cash.value,
+            costs=self._costs.value,
+            guard=self._guard.value,
+            max_cost=self._cap.value,
+        )
+
     async def _start(self) -> None:
-        def start() -> str:
-            from glassdesk.arena.form import ContestForm, Player
-
-            form = ContestForm(
-                self._first.value or "",
-                self._last.value or "",
-                [Player(m.value, way.value == "desk", c.value) for m, way, c in self._players],
-                with_rules=bool(self._rules.value),
-                market=self._market.value,
-                timeframe=self._timeframe.value,
-                symbols=self._symbols.value,
-                baselines=[name for name, box in self._baselines.items() if box.value],
-                repeats=self._repeats.value,
-                initial_cash=self._cash.value,
-                costs=self._costs.value,
-                guard=self._guard.value,
-                max_cost=self._cap.value,
-            )
-            app = kit.current_app()
-            return app.start_contest(*form.config(app.home))
-
+        app, form = kit.current_app(), self._filled_in()
         self._problem.clear()
         try:
-            ui.navigate.to(f"/arena/{await kit.off_loop(start)}")
+            run_id = await self._starter.run_for(
+                form, lambda: app.start_contest(*form.config(app.home))
+            )
         except GlassdeskError as error:
             self._refuse(error)
+        else:
+            ui.navigate.to(f"/arena/{run_id}")
 
     def _refuse(self, error: GlassdeskError) -> None:
         from glassdesk.arena.form import fault_of

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi.responses import RedirectResponse
 from nicegui import ui
 
-from glassdesk.core.errors import GlassdeskError
+from glassdesk.core.errors import GlassdeskError, NotFound
 from glassdesk.core.secrets import redact
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
@@ -51,6 +51,13 @@ def _read_setup(run_id: str | None) -> Data:
     }
 
 
+def _read_conversation(run_id: str) -> Data:
+    try:
+        return kit.current_app().supervisor.read(run_id)
+    except NotFound:  # it was deleted while this page was open, and the next question says so
+        return {"status": "deleted", "turns": []}
+
+
 class _Chat:
     """A question is answered in a thread and journalled, so it outlasts the page that asked."""
 
@@ -81,7 +88,7 @@ class _Chat:
                 )
                 self._text.props.update({"aria-label": t("Your question"), "maxlength": longest})
                 self._text.props("autogrow autofocus rows=1").classes("gd-grow")
-                self._text.on("keydown.enter", self._send, js_handler=parts.ON_PLAIN_ENTER)
+                kit.on_enter(self._text, self._send)
                 more = kit.button(t("Options"), kind="quiet", icon="tune", icon_only=True)
                 self._sender = kit.button(t("Send"), self._send, kind="primary")
                 self._stopper = kit.button(t("Stop"), self._stop)
@@ -116,6 +123,7 @@ class _Chat:
                         kit.text(f.ago(run["updated_at"]), "gd-small gd-muted")
 
     async def _send(self) -> None:
+        self._text.run_method("focus")  # the button is about to be hidden
         await self._ask((self._text.value or "").strip())
 
     async def _ask(self, question: str) -> None:
@@ -164,6 +172,7 @@ class _Chat:
         self._run_id, self._step = step["run_id"], step
 
     async def _stop(self) -> None:
+        self._text.run_method("focus")
         if self._run_id:
             await kit.attempt(partial(kit.current_app().runs.cancel, self._run_id))
 
@@ -174,7 +183,7 @@ class _Chat:
     async def refresh(self) -> None:
         async with self._refreshing:
             if run_id := self._run_id:
-                read = await kit.fetch(lambda: kit.current_app().supervisor.read(run_id))
+                read = await kit.fetch(partial(_read_conversation, run_id))
                 if self._whole.is_deleted:
                     return
                 self._running = read["status"] == "running"

@@ -58,11 +58,11 @@ def _route(steps: list[Data]) -> None:
                 for call in step["tool_calls"]:
                     kit.text(call["name"], "gd-mono" if call["ok"] else "gd-mono gd-bad")
                 if step["error"]:
-                    kit.text(step["error"], "gd-bad")
+                    kit.text(kit.for_a_page(step["error"]), "gd-bad")
 
 
 def _answer(turn: Data) -> None:
-    kit.markdown(turn["answer"])
+    kit.markdown(kit.for_a_page(turn["answer"]))
     for path in turn["files"]:
         if path.endswith(".png"):
             kit.Region(partial(_read_chart, path), partial(_chart, path))
@@ -77,7 +77,7 @@ def _answer(turn: Data) -> None:
         turn["usage"]["cost_usd"] and f.money(turn["usage"]["cost_usd"]),
     )
     for warning in turn["warnings"]:
-        kit.text(warning, "gd-small gd-warn", "p")
+        kit.text(kit.for_a_page(warning), "gd-small gd-warn", "p")
     with kit.row():
         parts.labels({"model": turn["model"]})
         kit.text(" · ".join(filter(None, about)), "gd-small gd-muted")

@@ -73,9 +73,7 @@ def conversation(turns: list[Data]) -> None:
 
 
 def _explain(evidence_id: str, written: str, item: Data | None) -> None:
-    page = ui.context.client.content
-    with page, ui.dialog() as dialog, kit.box("gd-card gd-dialog gd-source"):
-        dialog.props["aria-label"] = t("Source of the figure")
+    with kit.dialog(t("Source of the figure"), "gd-source", titled=False) as dialog:
         with kit.row("gd-between"):
             if item:
                 kit.badge(t("Evidence {id}", id=item["id"]), "good" if item["value"] else "warn")
@@ -90,8 +88,6 @@ def _explain(evidence_id: str, written: str, item: Data | None) -> None:
         else:
             kit.text(written, "gd-stat-value")
             kit.text(_why_no_source(evidence_id), "gd-muted", "p")
-    dialog.on("hide", dialog.delete)
-    dialog.open()
 
 
 def _why_no_source(evidence_id: str) -> str:

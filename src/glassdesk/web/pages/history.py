@@ -98,7 +98,7 @@ class _History:
                 kit.Column(t("Outcome"), parts.outcome),
                 kit.Column(t("Labels"), _labels, phone=False),
                 kit.Column(t("Cost"), _cost, numeric=True, phone=False),
-                kit.Column(t("Started"), _started, numeric=True, phone=False),
+                kit.Column(t("Started"), parts.started, numeric=True, phone=False),
                 kit.Column(t("Actions"), self._actions, numeric=True),
             ]
             kit.table(columns, runs)
@@ -148,7 +148,3 @@ def _with_hindsight(run: Data) -> Data:
 
 def _cost(run: Data) -> str:
     return f.money(None if run.get("played_by_one_model") else run.get("cost_usd"))
-
-
-def _started(run: Data) -> ui.element:
-    return kit.text(f.local_time(run["created_at"]), "gd-muted")

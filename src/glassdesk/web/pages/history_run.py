@@ -5,6 +5,7 @@ from functools import partial
 
 from fastapi.responses import RedirectResponse
 
+from glassdesk.store.runs import UNDER_WAY
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import run_parts as parts
@@ -23,7 +24,7 @@ _QUADRANTS = {
 @kit.page("/history/{run_id}")
 async def other_run(run_id: str) -> RedirectResponse | None:
     def draw(document: Data) -> None:
-        if document["status"] not in parts.UNDER_WAY:
+        if document["status"] not in UNDER_WAY:
             region.stop()
         with kit.heading(run["title"], f"{kit.kind_name(run['kind'])} · {run_id}"):
             kit.status_badge(document["status"])

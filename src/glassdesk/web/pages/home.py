@@ -16,7 +16,13 @@ from glassdesk.wiring.history import listing
 t = kit.Phrases("home")
 _RUNS_SHOWN, _WAITING_SHOWN, _POLL_SECONDS = 8, 4, 3
 _LONGEST_QUERY = 1000
-_UNLESS_COMPOSING = "e => e.isComposing || emit()"  # in an input method, Enter picks a word
+_SECTION_OF = {
+    "model": "models",
+    "online": "import",
+    "sec": "data",
+    "macro": "data",
+    "broker": "brokers",
+}
 _STEPS = {
     "model": (
         t.later("Choose a language model"),
@@ -48,9 +54,8 @@ _STEPS = {
 @kit.page("/")
 async def home() -> None:
     app = kit.current_app()
-    market = await kit.fetch(lambda: {"fictional": app.view().fictional, "live": app.policy.live})
-    _prompt(fictional=market["fictional"])
-    every = parts.seconds_between_readings(live=market["live"])
+    _prompt(fictional=await kit.fetch(lambda: app.view().fictional))
+    every = await kit.fetch(parts.seconds_between_readings)
     kit.Region(parts.read_account, _account, every=every)
     with kit.grid("main-side").classes("gd-home-grid"):
         with kit.card(t("Recent runs"), flush=True) as beside:
@@ -78,9 +83,7 @@ def _prompt(*, fictional: bool) -> None:
             )
             with typed.add_slot("prepend"):
                 kit.icon("search")
-            typed.on(
-                "keydown.enter", lambda: go(_page_for(typed.value)), js_handler=_UNLESS_COMPOSING
-            )
+            kit.on_enter(typed, lambda: go(_page_for(typed.value)))
             kit.button(t("Analyse"), lambda: go("/research"), kind="primary")
             kit.button(t("Ask"), lambda: go("/ask"))
         with kit.row():
@@ -128,7 +131,7 @@ def _runs(runs: list[Data]) -> None:
         [
             kit.Column(t("Run"), _run_title, wrap=True),
             kit.Column(t("Outcome"), run_parts.outcome),
-            kit.Column(t("Started"), _started, numeric=True, phone=False),
+            kit.Column(t("Started"), run_parts.started, numeric=True, phone=False),
         ],
         runs,
     )
@@ -139,10 +142,6 @@ def _run_title(run: Data) -> None:
     as_of = run.get("as_of")
     about = (kit.kind_name(run["kind"]), as_of and t("as of {day}", day=f.day(as_of)))
     kit.text(" · ".join(filter(None, (*about, run.get("model")))), "gd-small gd-muted")
-
-
-def _started(run: Data) -> ui.element:
-    return kit.text(f.local_time(run["created_at"]), "gd-muted")
 
 
 def _waiting(orders: list[Data]) -> None:
@@ -179,12 +178,15 @@ def _steps(found: Data) -> None:
                 _step(problem["name"], detail, "error_outline", "gd-bad")
             for name in found["open_steps"]:
                 title, why = _STEPS[name]
-                _step(t(title), t(why), "radio_button_unchecked", "gd-muted")
+                _step(t(title), t(why), "radio_button_unchecked", "gd-muted", _SECTION_OF.get(name))
 
 
-def _step(title: str, detail: str, icon: str, colour: str) -> None:
+def _step(title: str, detail: str, icon: str, colour: str, section: str | None = None) -> None:
     with kit.box("gd-home-step"):
         kit.icon(icon).classes(colour)
         with kit.box("gd-grow"):
-            kit.text(title, "gd-strong")
+            if section:
+                kit.link(title, f"/settings?section={section}")
+            else:
+                kit.text(title, "gd-strong")
             kit.text(kit.for_a_page(detail), "gd-small gd-muted")

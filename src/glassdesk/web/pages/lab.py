@@ -111,7 +111,7 @@ class _Lab:
     def _backtest_fields(self, example: str) -> None:
         with kit.box("gd-score-fields"):
             self._company = ui.input(t("Company or symbol"), value=example).props("maxlength=200")
-            parts.on_enter(self._company.classes("gd-score-wide"), self._run)
+            kit.on_enter(self._company.classes("gd-score-wide"), self._run)
             self._start, self._end = parts.day_field(t("From")), parts.day_field(t("To"))
             self._timeframe = parts.timeframe_field()
             self._capital = ui.number(t("Capital"), value=10_000, min=1)

@@ -1,11 +1,13 @@
 """Portfolio: the paper account or a broker's, its limits, its orders and live prices."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from urllib.parse import urlencode
 
 from nicegui import ui
 
+from glassdesk.core.brokerages import UNCHOSEN
 from glassdesk.trading.account import CURRENCIES
 from glassdesk.watch.live_prices import followed_symbols, live_prices
 from glassdesk.web import kit
@@ -28,7 +30,7 @@ _RULES = {
 async def portfolio(broker: str = "") -> None:
     accounts = await kit.fetch(_accounts)
     chosen = broker or accounts["usual"]
-    every = parts.seconds_between_readings(live=bool(chosen) or accounts["live"])
+    every = await kit.fetch(partial(parts.seconds_between_readings, chosen))
     is_paper = not (chosen or accounts["live"])
 
     async def add_funds() -> None:
@@ -57,8 +59,9 @@ def _accounts() -> Data:
     brokers = [] if app.view().fictional else app.brokers.configured()
     if not app.policy.live:
         return {"live": False, "all": ["", *brokers], "usual": ""}
-    preferred = (app.settings.text("BROKER") or "").lower()
-    return {"live": True, "all": brokers, "usual": preferred or next(iter(brokers), "")}
+    if (usual := app.brokers.default()) == UNCHOSEN:
+        usual = next(iter(brokers), "")
+    return {"live": True, "all": brokers, "usual": usual}
 
 
 def _account_choice(names: list[str], chosen: str) -> None:
@@ -207,24 +210,24 @@ def _price(price: Data) -> None:
 
 async def _deposit(afterwards: Callable[[], Awaitable[None]]) -> None:
     async def add() -> None:
-        given = currency.value, amount.value
-        done = await kit.attempt(
-            lambda: kit.current_app().desk().account.deposit(*given, kit.OPERATOR),
-            t("The funds were added."),
-        )
-        if done:
-            dialog.close()
-            await afterwards()
+        async with adding:
+            if not dialog.value:  # a second press, after the first has paid in
+                return
+            given = currency.value, amount.value
+            if await kit.attempt(
+                lambda: kit.current_app().desk().account.deposit(*given, kit.OPERATOR),
+                t("The funds were added."),
+            ):
+                dialog.close()
+                await afterwards()
 
-    with ui.dialog(value=True) as dialog, kit.box("gd-card gd-dialog"):
-        dialog.props["aria-label"] = t("Add play money")
-        kit.text(t("Add play money"), tag="h2")
+    adding = asyncio.Lock()
+    with kit.dialog(t("Add play money")) as dialog:
         with kit.row():
             amount = ui.input(t("Amount"), value="100000").classes("gd-grow")
-            amount.props("autofocus inputmode=decimal maxlength=24")
+            kit.on_enter(amount.props("autofocus inputmode=decimal maxlength=24"), add)
             currency = ui.select(list(CURRENCIES), label=t("Currency"), value="USD")
             currency.style("width: 120px")
         with kit.row("gd-end"):
             kit.button(t("Cancel"), dialog.close)
             kit.button(t("Add"), add, kind="primary")
-    dialog.on("hide", dialog.delete)

@@ -24,7 +24,7 @@ async def record(company: str = "") -> None:
     about = t("Every verdict against its market's index, from the first open after the call.")
     with kit.heading(t("Record"), about).classes("gd-record-filter"):
         typed = ui.input(t("Company or symbol"), value=company).props("maxlength=200")
-        parts.on_enter(typed.classes("gd-grow"), narrow)
+        kit.on_enter(typed.classes("gd-grow"), narrow)
         kit.button(t("Filter"), narrow)
         if company:
             kit.button(t("Show all"), path="/record", kind="quiet")

@@ -1,6 +1,5 @@
 """Research: who speaks, for how long, and what that will cost."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ from nicegui import ui
 from glassdesk.core.errors import GlassdeskError
 from glassdesk.research import roster
 from glassdesk.research.request import MAX_QUERY_LENGTH, MAX_ROUNDS, MAX_SAMPLES, Options
+from glassdesk.store.runs import UNDER_WAY
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import run_parts as parts
@@ -62,8 +62,7 @@ def _read_defaults(lang: str) -> Data:
 class _Form:
     def __init__(self, query: str, defaults: Data) -> None:
         self._roles: dict[str, ui.checkbox] = {}
-        self._starting = asyncio.Lock()
-        self._started: tuple[str, Options, str] | None = None
+        self._starter = kit.Starter()
         with kit.grid("main-side"):
             with kit.stack():
                 self._subject(query, defaults)
@@ -75,7 +74,7 @@ class _Form:
                     start = kit.button(t("Start the analysis"), self._start, kind="primary")
                     start.classes("gd-full")
                 kit.Region(_read_under_way, _under_way, every=3)
-        self._query.on("keydown.enter", self._start, js_handler=parts.ON_PLAIN_ENTER)
+        kit.on_enter(self._query, self._start)
         watched = (self._model, self._date, self._rounds, self._risk_rounds, self._samples)
         for field in (*watched, *self._roles.values()):
             field.on_value_change(self._changed)
@@ -86,7 +85,7 @@ class _Form:
         hint = t("Such as {example}", example=example)
         with kit.card():
             self._query = ui.input(t("Company or question"), placeholder=hint, value=query)
-            self._query.classes("gd-research-query").props(remove="dense")
+            self._query.classes("gd-research-query").props("stack-label", remove="dense")
             self._query.props.update({"maxlength": MAX_QUERY_LENGTH, "autofocus": True})
             self._problem = kit.stack("gd-region gd-tight")
             with kit.box("gd-research-fields"):
@@ -186,20 +185,13 @@ class _Form:
         elif not options.agents:
             self._refuse(t("Tick at least one role."))
         else:
+            start = partial(kit.current_app().start_analysis, query, options)
             try:
-                run_id = await self._start_once(query, options)
+                run_id = await self._starter.run_for((query, options), start)
             except GlassdeskError as error:
                 self._refuse(error.message, error.data.get("candidates", ()))
             else:
                 ui.navigate.to(f"/research/{run_id}")
-
-    async def _start_once(self, query: str, options: Options) -> str:
-        """A second click while the run's page loads must not pay for a second run."""
-        async with self._starting:
-            if self._started is None or self._started[:2] != (query, options):
-                start = partial(kit.current_app().start_analysis, query, options)
-                self._started = (query, options, await kit.fetch(start))
-            return self._started[2]
 
     def _refuse(self, why: str, candidates: Sequence[Any] = ()) -> None:
         def choose(symbol: str) -> None:
@@ -256,7 +248,7 @@ def _cost(found: Data) -> tuple[str, str]:
 
 
 def _read_under_way() -> list[Data]:
-    runs, _ = kit.current_app().runs.search(kinds=["analysis"], statuses=parts.UNDER_WAY, limit=6)
+    runs, _ = kit.current_app().runs.search(kinds=["analysis"], statuses=UNDER_WAY, limit=6)
     return [{"run_id": run.run_id, "title": run.title, "status": run.status} for run in runs]
 
 

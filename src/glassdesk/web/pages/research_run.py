@@ -7,6 +7,7 @@ from fastapi.responses import RedirectResponse
 from nicegui import ui
 
 from glassdesk.research import roster
+from glassdesk.store.runs import UNDER_WAY
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import figure_parts as figures
@@ -56,10 +57,12 @@ class _Run:
         with kit.heading(run["title"], " · ".join(about)):
             parts.labels(run)
             kit.status_badge(status)
-            if status in parts.UNDER_WAY:
+            if status in UNDER_WAY:
                 kit.button(t("Cancel"), partial(self._do, app.runs.cancel), icon="stop_circle")
             elif status != "completed":
                 kit.button(t("See the result so far"), path=f"/result/{self._run_id}")
+                if run["max_cost"] is not None and not _met_its_cap(run):
+                    kit.button(t("Resume without the limit"), partial(self._do, _resume_uncapped))
                 again = partial(self._do, partial(following.resume, app))
                 kit.button(t("Resume"), again, kind="primary", icon="play_arrow")
         if status == "completed":
@@ -81,6 +84,18 @@ class _Run:
         await self._floor.refresh()
 
 
+def _met_its_cap(run: Data) -> bool:
+    return bool(run["error"] and run["error"]["code"] == "max_cost_reached")
+
+
+def _resume_uncapped(run_id: str) -> None:
+    from glassdesk.research.service import NO_CAP
+
+    app = kit.current_app()
+    app.research.set_cap(run_id, NO_CAP)
+    following.resume(app, run_id)
+
+
 def _situation(run: Data) -> None:
     status, error = run["status"], run["error"]
     if status == "queued":
@@ -95,7 +110,7 @@ def _situation(run: Data) -> None:
         if error and status != "cancelled":
             kit.notice(error["message"], "bad" if status == "failed" else "warn")
         kept = t("There is no verdict yet. Finished turns are kept, and resuming repeats none.")
-        if error and error["code"] == "max_cost_reached":
+        if _met_its_cap(run):
             kept += " " + t("Resuming lifts the cost limit.")
         kit.notice(kept)
 

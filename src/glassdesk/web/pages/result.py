@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from fastapi.responses import RedirectResponse
 
 from glassdesk.core.errors import MarketDataError, UnknownSymbol
+from glassdesk.store.runs import UNDER_WAY
 from glassdesk.trading.account import ClockBehind
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
@@ -17,6 +18,7 @@ from glassdesk.wiring import following
 
 t = kit.Phrases("result")
 _UNVERIFIED_SHOWN = 12
+_CLOSED = ("order_closed", "approval_expired")
 _TONES = {"up": "gd-up", "down": "gd-down", "flat": "gd-info", "none": "gd-neutral"}
 _LEVELS = {
     "entry": (t.later("Entry"), "var(--muted)"),
@@ -48,7 +50,7 @@ async def newest_result() -> RedirectResponse | None:
 async def result(run_id: str) -> RedirectResponse | None:
     app, lang = kit.current_app(), kit.language()
     found = await kit.fetch(lambda: parts.located(run_id))
-    if found["kind"] != "analysis" or found["status"] in parts.UNDER_WAY:
+    if found["kind"] != "analysis" or found["status"] in UNDER_WAY:
         return RedirectResponse(kit.run_path(found))
     run = await kit.fetch(lambda: following.outcome(app, found["run_id"], lang))
     _heading(run)
@@ -92,11 +94,9 @@ def _heading(run: Data) -> None:
 def _proposal(answer: Data, *, earlier: bool = False) -> None:
     """An earlier answer may be out of date, so it says nothing of where the order stands."""
     if answer["status"] in ("none", "refused"):
-        reason = answer.get("reason") or ""
-        if answer.get("error", {}).get("code") == ClockBehind.code:
-            reason = t("This verdict is older than the account's last trade. Analyse it again.")
-        why = t("No order was proposed. {reason}", reason=reason)
-        kit.notice(why, "warn" if answer["status"] == "refused" else "info")
+        kit.notice(
+            _why_not(answer, earlier=earlier), "warn" if answer["status"] == "refused" else "info"
+        )
         return
     waits = answer["status"] == "pending_approval" and not earlier
     said = t("{order} waits for your approval.") if waits else t("{order} has been proposed.")
@@ -105,6 +105,17 @@ def _proposal(answer: Data, *, earlier: bool = False) -> None:
         if answer["status"] != "pending_approval":
             kit.status_badge(answer["status"])
         kit.link(t("Review it"), "/approvals")
+
+
+def _why_not(answer: Data, *, earlier: bool) -> str:
+    reason, code = answer.get("reason") or "", answer.get("error", {}).get("code")
+    if code in _CLOSED and answer["error"]["data"]["status"] in ("refused", "rejected", "expired"):
+        return t("This verdict's order did not trade. For a new one, analyse the company again.")
+    if code == ClockBehind.code:
+        reason = t("This verdict is older than the account's last trade. Analyse it again.")
+    if earlier:
+        return t("The last try proposed no order. {reason}", reason=reason)
+    return t("No order was proposed. {reason}", reason=reason)
 
 
 def _verdict(run: Data) -> None:

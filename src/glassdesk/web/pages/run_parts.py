@@ -7,18 +7,17 @@ from nicegui import ui
 
 from glassdesk.agents.choice import RULES
 from glassdesk.web import kit
+from glassdesk.web.kit import formats as f
+from glassdesk.wiring.history import exported
 
 t = kit.Phrases("run_parts")
 Data = dict[str, Any]
-UNDER_WAY = ("queued", "running", "waiting")
 TEAM_NAMES = {
     "analysts": t.later("Analysts"),
     "researchers": t.later("Bull and bear"),
     "managers": t.later("Plans"),
     "risk": t.later("Risk"),
 }
-# In an input method Enter picks a word, and with Shift it breaks the line.
-ON_PLAIN_ENTER = "e => { if (!e.isComposing && !e.shiftKey) { e.preventDefault(); emit(); } }"
 _FORMAT_NAMES = {"pdf": "PDF", "docx": "Word", "html": "HTML", "md": "Markdown", "json": "JSON"}
 _FORMATS = {"analysis": tuple(_FORMAT_NAMES), "contest": ("html", "json")}
 
@@ -68,6 +67,10 @@ def outcome(run: Data) -> None:
         kit.text(run["samples"], "gd-small gd-muted gd-history-samples")
 
 
+def started(run: Data) -> ui.element:
+    return kit.text(f.local_time(run["created_at"]), "gd-muted")
+
+
 def hindsight_caution() -> str:
     return t(
         "With a pinned date the desk sees no later data, but a model may remember what came next."
@@ -86,22 +89,25 @@ def date_field() -> ui.input:
     return field
 
 
-def export_menu(run: Data, *, icon_only: bool = False) -> None:
-    page = ui.context.client.content
-
-    def document(format_name: str) -> tuple[bytes, str, str]:
+async def download(run_id: str, format_name: str) -> None:
+    def document() -> tuple[bytes, str, str]:
         from glassdesk.reports.export import MEDIA_TYPES
-        from glassdesk.wiring.history import exported
 
         app = kit.current_app()
-        file = exported(app, app.runs.get(run["run_id"]), format_name)
+        file = exported(app, app.runs.get(run_id), format_name)
         return file.content, file.file_name, MEDIA_TYPES[file.format_name]
+
+    ui.download.content(*await kit.off_loop(document))
+
+
+def export_menu(run: Data, *, icon_only: bool = False) -> None:
+    page = ui.context.client.content
 
     async def save(format_name: str) -> None:
         opener.props["loading"] = True
         try:
             with page:
-                ui.download.content(*await kit.off_loop(partial(document, format_name)))
+                await download(run["run_id"], format_name)
         finally:
             if not opener.is_deleted:
                 opener.props["loading"] = False

@@ -38,11 +38,6 @@ def day_field(label: str, value: str = "") -> ui.input:
     return ui.input(label, value=value).props("type=date stack-label")
 
 
-def on_enter(field: ui.element, handler: Callable[[], Any]) -> None:
-    """Not for the Enter that ends a Chinese word."""
-    field.on("keydown.enter", handler, js_handler="event => event.isComposing || emit()")
-
-
 def fraction(percent: float | None) -> float | None:
     return None if percent is None else percent / 100
 
@@ -77,7 +72,7 @@ def notes(lines: Iterable[str]) -> None:
     if lines := list(lines):
         with kit.box("gd-score-notes gd-small gd-muted", "ul"):
             for line in lines:
-                kit.text(line, tag="li")
+                kit.text(kit.for_a_page(line), tag="li")
 
 
 def folded(title: str) -> ui.element:

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from nicegui import background_tasks, ui
 
+from glassdesk.store.runs import UNFINISHED
 from glassdesk.web import kit
 from glassdesk.web.kit import formats as f
 from glassdesk.web.pages import score_parts as parts
@@ -30,6 +31,7 @@ class _Watchlist:
     def __init__(self, run_id: str) -> None:
         self._run_id, self._lang = run_id, kit.language()
         self._seen: object = None
+        self._is_checking = False
         about = t("Verdicts are tested in code. The desk looks again where something changed.")
         with kit.heading(t("Watchlist"), about):
             kit.button(t("Import holdings"), self._import, icon="upload")
@@ -41,7 +43,7 @@ class _Watchlist:
             ) as beside:
                 with beside.classes("gd-watchlist-add"):
                     self._typed = ui.input(t("Company or symbol")).classes("gd-grow")
-                    parts.on_enter(self._typed.props("maxlength=5000"), self._add)
+                    kit.on_enter(self._typed.props("maxlength=5000"), self._add)
                     kit.button(t("Add"), self._add, icon="add")
                 self._companies = kit.Region(self._read_companies, self._draw_companies)
             with kit.stack():
@@ -86,7 +88,9 @@ class _Watchlist:
 
     async def _check_now(self) -> None:
         app = kit.current_app()
-        if await kit.attempt(lambda: app.jobs.start(app.watch.enqueue)):
+        if self._is_checking:
+            kit.toast(t("A check is under way already."), "info")
+        elif await kit.attempt(lambda: app.jobs.start(app.watch.enqueue)):
             self._run_id = ""
             ui.navigate.history.replace("/watchlist")
             await self._check.refresh()
@@ -109,6 +113,7 @@ class _Watchlist:
             for region in (self._companies, self._checks):
                 background_tasks.create(region.refresh(), name="follow a check")
         self._seen = state
+        self._is_checking = check is not None and check["status"] in UNFINISHED
         if check:
             self._progress(check)
             if check["digest"]:
@@ -121,7 +126,7 @@ class _Watchlist:
             await kit.attempt(partial(work, check["run_id"]))
             await self._check.refresh()
 
-        if status in ("queued", "running"):
+        if self._is_checking:
             testing = t("Checking: testing verdicts and looking for filings.")
             with kit.notice(parts.in_queue(check["place"]) if status == "queued" else testing):
                 kit.button(t("Cancel"), partial(act, app.runs.cancel))

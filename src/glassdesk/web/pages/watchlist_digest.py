@@ -59,7 +59,7 @@ def _section(section: Data, symbol: str) -> ui.element:
         kit.text(section["title"], "gd-label gd-warn" if is_a_gap else "gd-label")
         with kit.box(tag="ul"):
             for line in section["lines"]:
-                said = line.removeprefix(symbol).lstrip(":： ")
+                said = kit.for_a_page(line).removeprefix(symbol).lstrip(":： ")
                 source = found[0] if (found := _SOURCE.search(said)) else ""
                 with kit.box(tag="li"):
                     kit.text(said.removesuffix(source), tag="span")

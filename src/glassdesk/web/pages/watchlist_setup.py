@@ -98,8 +98,7 @@ async def import_holdings(afterwards: Callable[[], Awaitable[None]]) -> None:
         await read(work)
 
     sources = await kit.fetch(_read_sources)
-    with ui.dialog(value=True) as dialog, kit.box("gd-card gd-dialog gd-watchlist-import"):
-        dialog.props["aria-label"] = kit.text(t("Import holdings"), tag="h2").text
+    with kit.dialog(t("Import holdings"), "gd-watchlist-import") as dialog:
         prune = ui.checkbox(t("Stop watching what was imported and is now sold"))
         kit.text(t("From an account"), "gd-label")
         with kit.row():
@@ -122,7 +121,6 @@ async def import_holdings(afterwards: Callable[[], Awaitable[None]]) -> None:
         outcome = kit.stack("gd-region")
         with kit.row("gd-end"):
             kit.button(t("Close"), dialog.close)
-    dialog.on("hide", dialog.delete)
 
 
 def _imported(found: Data) -> None:

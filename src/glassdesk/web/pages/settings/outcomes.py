@@ -28,12 +28,13 @@ def status_badge(status: Status) -> None:
 
 
 class Outcome:
-    def __init__(self) -> None:
+    def __init__(self, reword: Callable[[str], str] = str) -> None:
+        self._reword = reword
         self.place: ui.element = kit.stack("gd-region gd-settings-outcome")
 
     def say(self, message: str, tone: kit.Tone) -> None:
         with self.place.clear():
-            kit.notice(redact(message), tone)
+            kit.notice(self._reword(redact(message)), tone)
 
     async def of(self, work: Callable[[], T]) -> T | None:
         """None after a failure, which it shows."""

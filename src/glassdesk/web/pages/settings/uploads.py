@@ -1,5 +1,6 @@
 """Data files go through the importer, which says what it read and what it assumed."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,6 +35,17 @@ _MARKS = {
     DecimalMark.POINT: t.later("Point: 1,234.5"),
     DecimalMark.COMMA: t.later("Comma: 1.234,5"),
 }
+_FIELDS = {
+    "--symbol": t.later("Symbol"),
+    "--series": t.later("Macro series"),
+    "--known-at": t.later("Saved on"),
+    "--basis": t.later("Prices"),
+    "--date-order": t.later("Dates"),
+    "--decimal": t.later("Decimal mark"),
+    "--replace": t.later("Overrule what is stored"),
+}
+_CHOICES = {str(value): name for value, name in [*_ORDERS.items(), *_MARKS.items()]}
+_FLAG = re.compile(rf"({'|'.join(_FIELDS)})\b(?: ({'|'.join(_CHOICES)})\b| traded\|[\w|-]+)?")
 
 
 async def uploads() -> Refresh:
@@ -55,7 +67,7 @@ class _Importer:
             self._drop_zone()
             self._waiting = kit.row()
             self._options()
-            self._outcome = Outcome()
+            self._outcome = Outcome(reword=_by_field)
             with kit.row("gd-end"):
                 kit.button(t("Import"), self._import, kind="primary")
         self._reports = kit.stack("gd-region")
@@ -83,26 +95,25 @@ class _Importer:
             ui.element("q-uploader-add-trigger").props("tabindex=-1")
 
     def _options(self) -> None:
-        def choice(label: str, names: Mapping[Any, str]) -> ui.select:
+        def choice(flag: str, names: Mapping[Any, str]) -> ui.select:
             options = {"": t("From the file"), **{str(n): t(each) for n, each in names.items()}}
-            return ui.select(options, label=label, value="")
+            return ui.select(options, label=t(_FIELDS[flag]), value="")
 
-        def typed(label: str, example: str) -> ui.input:
-            return ui.input(label, placeholder=t("Such as {example}", example=example)).props(
-                "stack-label"
-            )
+        def typed(flag: str, example: str) -> ui.input:
+            hint = t("Such as {example}", example=example)
+            return ui.input(t(_FIELDS[flag]), placeholder=hint).props("stack-label")
 
         with kit.box(tag="details") as self._more:
             kit.text(t("Options"), "gd-link gd-info gd-settings-more", "summary")
             with kit.stack():
                 with kit.grid("3"):
-                    self._symbol = typed(t("Symbol (--symbol)"), "AAPL")
-                    self._series = typed(t("Macro series (--series)"), "UNRATE")
-                    self._known_at = typed(t("Saved on (--known-at)"), "2025-06-02")
-                    self._basis = choice(t("Prices (--basis)"), _BASES)
-                    self._order = choice(t("Dates (--date-order)"), _ORDERS)
-                    self._mark = choice(t("Decimal mark (--decimal)"), _MARKS)
-                self._replace = ui.checkbox(t("Overrule what is stored (--replace)"))
+                    self._symbol = typed("--symbol", "AAPL")
+                    self._series = typed("--series", "UNRATE")
+                    self._known_at = typed("--known-at", "2025-06-02")
+                    self._basis = choice("--basis", _BASES)
+                    self._order = choice("--date-order", _ORDERS)
+                    self._mark = choice("--decimal", _MARKS)
+                self._replace = ui.checkbox(t(_FIELDS["--replace"]))
 
     def _received(self, event: events.MultiUploadEventArguments) -> None:
         self._upload.reset()
@@ -151,6 +162,16 @@ class _Importer:
                 _report(report)
 
 
+def _by_field(message: str) -> str:
+    """The importer names flags, and each of them is a field under Options."""
+
+    def named(flag: re.Match[str]) -> str:
+        choice = f": {t(_CHOICES[flag[2]])}" if flag[2] else ""
+        return f"“{t(_FIELDS[flag[1]])}{choice}”"
+
+    return _FLAG.sub(named, message)
+
+
 def _imported(files: Mapping[Path, str], options: ImportOptions) -> Any:
     from glassdesk.wiring.configuration.uploads import import_uploads
 
@@ -182,7 +203,7 @@ def _report(report: dict[str, Any]) -> None:
         _lines(t("Assumed and noted"), report["notes"])
         _lines(t("Skipped rows"), skipped)
         for warning in report["warnings"]:
-            kit.notice(warning, "warn")
+            kit.notice(_by_field(warning), "warn")
 
 
 def _lines(label: str, lines: list[str]) -> None:
@@ -190,4 +211,4 @@ def _lines(label: str, lines: list[str]) -> None:
         with kit.box():
             kit.text(label, "gd-label")
             for line in lines:
-                kit.text(line, "gd-pre")
+                kit.text(_by_field(line), "gd-pre")

@@ -1,5 +1,6 @@
 import csv
 import re
+import threading
 from itertools import cycle
 
 import pytest
@@ -90,8 +91,11 @@ def test_the_cap_stops_it_and_a_resume_asks_only_the_rest(apple, model, monkeypa
 
 
 def test_a_raised_cap_outlasts_a_resume_that_ends_early(apple, store, model, monkeypatch):
+    first = threading.Lock()
+
     def cancelling(_):
-        Runs(store).cancel(run_id)
+        if first.acquire(blocking=False):  # a later call would cancel the next resume
+            Runs(store).cancel(run_id)
         return text("200", usage=a_dollar)
 
     monkeypatch.setenv("MODEL_INPUT_PRICE", "100000")
@@ -103,6 +107,15 @@ def test_a_raised_cap_outlasts_a_resume_that_ends_early(apple, store, model, mon
     assert error_of("arena", "probe", "--resume", run_id, "--max-cost", 12)["code"] == "cancelled"
     model.script, model.latency = in_order(text("200", usage=a_dollar)), 0
     assert error_of("arena", "probe", "--resume", run_id)["code"] == "max_cost_reached"
+
+
+def test_a_limit_that_cannot_be_kept_holds_until_it_is_lifted(apple, model):
+    model.script = in_order(text("200"))
+    error = error_of("arena", "probe", *SPAN, "--per-month", 1, "--max-cost", 1)
+    again = ("arena", "probe", "--resume", error["data"]["run_id"])
+    assert "--no-max-cost" in error_of(*again)["message"]
+    assert model.requests == []
+    assert data_of(*again, "--no-max-cost")["total"]["asked"] == 4
 
 
 def test_a_cancel_stops_it(apple, store, model):

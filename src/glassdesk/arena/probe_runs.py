@@ -1,6 +1,7 @@
 """A probe as a stored run: drawn once, then played until every question has an answer."""
 
 import asyncio
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import date
@@ -69,7 +70,9 @@ async def play_probe(
     run = runs.get(run_id).of_kind(KIND, "a probe")
     model = choose_model(run.inputs["model"])
     questions = [Question(**question) for question in run.inputs["questions"]]
-    if max_cost is None and not (run.result and run.result["status"] == "stopped"):
+    if max_cost == math.inf:
+        max_cost = None
+    elif max_cost is None and not (run.result and run.result["status"] == "stopped"):
         max_cost = run.inputs.get("max_cost")  # it stays, unless it is what stopped the probe
     runs.update(run_id, status="running", result=None, inputs=run.inputs | {"max_cost": max_cost})
     journal = Journal(store, run_id)

@@ -1,5 +1,6 @@
 """`glassdesk analyze`."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +28,17 @@ MaxCost = Annotated[
     float | None,
     typer.Option(metavar="USD", help="Stop, ready to resume, once the run has cost this much."),
 ]
+NoMaxCost = Annotated[bool, typer.Option("--no-max-cost", help="Lift the run's cost limit.")]
+
+
+def limit_on_resuming(max_cost: float | None, uncapped: bool) -> float | None:
+    """None keeps the run's own limit, and infinity lifts it."""
+    from glassdesk.research.options import check_max_cost
+
+    check_max_cost(max_cost)
+    if uncapped and max_cost is not None:
+        raise UsageError("Give --max-cost or --no-max-cost, not both.")
+    return math.inf if uncapped else max_cost
 
 
 def analyze(

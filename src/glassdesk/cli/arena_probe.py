@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glassdesk.cli.analyze import MaxCost
+from glassdesk.cli.analyze import MaxCost, NoMaxCost, limit_on_resuming
 from glassdesk.cli.output import AsJson, answer, console, open_app, table
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import GlassdeskError, UsageError
@@ -43,6 +43,7 @@ def probe(
     per_month: Annotated[int, typer.Option(min=1, max=500, help="Questions a month.")] = 10,
     seed: Annotated[int, typer.Option(help="The same seed asks the same questions.")] = 0,
     max_cost: MaxCost = None,
+    uncapped: NoMaxCost = False,
     resume: Annotated[
         str | None, typer.Option(metavar="ID", help="Go on with a probe that stopped.")
     ] = None,
@@ -56,14 +57,13 @@ def probe(
     def work() -> object:
         from glassdesk.arena.probe_runs import start_probe
         from glassdesk.market.view import MarketView
-        from glassdesk.research.options import check_max_cost
 
-        check_max_cost(max_cost)
+        cap = limit_on_resuming(max_cost, uncapped)
         app = open_app()
         if resume:
             run_id = app.runs.get(resume).run_id
             with app.runs.hold(run_id):
-                return _play(app, run_id, max_cost, as_json)
+                return _play(app, run_id, cap, as_json)
         chosen, named = _model(app, model), _symbols(symbols)
         if market not in MARKETS:
             raise UsageError(f"--market is one of {', '.join(MARKETS)}.")
@@ -78,7 +78,7 @@ def probe(
             per_month=per_month,
             seed=seed,
         ) as run_id:
-            return _play(app, run_id, max_cost, as_json)
+            return _play(app, run_id, cap, as_json)
 
     answer(as_json, work, show_probe)
 

@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import typer
 
-from glassdesk.cli.analyze import MaxCost
+from glassdesk.cli.analyze import MaxCost, NoMaxCost, limit_on_resuming
 from glassdesk.cli.output import AsJson, answer, console, example_symbol, open_app, suggested, table
 from glassdesk.cli.playing import show_everything, show_verdict
 from glassdesk.cli.run_kinds import replay_run, resume_run, show_run
-from glassdesk.core.errors import UsageError
 from glassdesk.core.text import one_line
 
 commands = typer.Typer(
@@ -83,9 +82,7 @@ def show(
 def resume(
     run_id: RunId,
     max_cost: MaxCost = None,
-    uncapped: Annotated[
-        bool, typer.Option("--no-max-cost", help="Lift the run's cost limit.")
-    ] = False,
+    uncapped: NoMaxCost = False,
     as_json: AsJson = False,
 ) -> None:
     """Finish a run that stopped, failed or was killed. Finished model calls are not repeated.
@@ -96,13 +93,8 @@ def resume(
     """
 
     def work() -> object:
-        from glassdesk.research.options import check_max_cost
-        from glassdesk.research.service import NO_CAP
-
-        check_max_cost(max_cost)
-        if uncapped and max_cost is not None:
-            raise UsageError("Give --max-cost or --no-max-cost, not both.")
-        return resume_run(open_app(), run_id, NO_CAP if uncapped else max_cost, as_json=as_json)
+        cap = limit_on_resuming(max_cost, uncapped)
+        return resume_run(open_app(), run_id, cap, as_json=as_json)
 
     answer(as_json, work, partial(show_run, show_verdict))
 

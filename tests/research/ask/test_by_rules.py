@@ -60,6 +60,7 @@ def test_every_figure_of_a_report_is_verified(question, revenue):
         ("What is the meaning of life?", "not_understood"),
         ("Buy 10 shares of Apple", "not_understood"),
         ("What's Zorblax's price?", "unknown_symbol"),
+        ("How has Zorblax done this year?", "unknown_symbol"),
         ("Write a report on Boeing", "market_data_error"),
     ],
 )

@@ -188,7 +188,7 @@ def _why_not(board: Board, reading: Reading) -> GlassdeskError:
         if reading.wants(topic):
             return NotUnderstood(say(f"cannot_{topic}"))
     if problem := reading.problem:
-        if reading.topics:
+        if reading.topics or reading.span:
             return GlassdeskError(problem["message"], code=problem["code"])
         return NotUnderstood(say.desk.sentences(say("cannot"), problem["message"]))
     if reading.topics and not reading.symbols:

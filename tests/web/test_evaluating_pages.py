@@ -157,7 +157,7 @@ def test_a_check_keeps_facts_apart_from_opinion(tab, site):
     button(page, "Check now").click()
     expect(page.get_by_text("A check is under way already.")).to_be_visible()
     go_on.set()
-    facts, opinion = group(page, "Facts"), page.get_by_role("group", name="Opinion")
+    facts, opinion = (page.get_by_role("group", name=n).first for n in ("Facts", "Opinion"))
     expect(facts).to_contain_text("The price was $27.90 on 2025-12-31")
     expect(opinion).to_contain_text("confidence")
     expect(facts).not_to_contain_text("confidence")

@@ -31,6 +31,7 @@ _ORDERS = (
 )
 _ANALYSES = (("OSTRAVEL", "2025-06-02"), ("ZEPHYRIX", "2025-09-02"), ("BRAMBLO", None))
 _FEATURED = "QUILLON"
+_WATCHED = ("BRAMBLO", "ZEPHYRIX")
 _STRATEGY = """
 INDICATORS = {"fast": ("sma", 20), "slow": ("sma", 50)}
 
@@ -60,6 +61,8 @@ def fill_demo_desk(app: App, model: str, lang: str | None) -> None:
     if not any(run.kind == "contest" for run in finished):
         asyncio.run(app.arena.run(demo_config(app.home), app.home / "demo.json"))
     analysed = {(run.summary.get("symbol"), run.summary.get("model")) for run in finished}
+    if analysed.isdisjoint((symbol, "rules") for symbol in _WATCHED):
+        app.watch.add(_WATCHED)
     for symbol, as_of in (*_ANALYSES, (_FEATURED, None)):
         player = model if symbol == _FEATURED else "rules"  # a paid model plays one analysis
         if (symbol, player) not in analysed:

@@ -180,7 +180,7 @@ def _filled_now(records: Records, account: Account) -> list[Order]:
     """From the desk's own records, which hold also an order whose answer a crash lost."""
     now, limit = account.now(), 4
     while True:
-        newest = records.newest_orders(now, limit, None)
+        newest = records.newest_orders(now, limit)
         if len(newest) < limit or newest[-1].market_time < now:
             return [o for o in newest[::-1] if o.market_time == now and o.status is Status.FILLED]
         limit *= 4

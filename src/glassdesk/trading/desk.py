@@ -163,10 +163,14 @@ class OrderDesk:
             and not (has_expired(order) or self.account.is_ahead(order.market_time))
         ]
 
-    def orders(self, limit: int = 20, symbol: str | None = None) -> list[Answer]:
+    def orders(
+        self, limit: int = 20, symbol: str | None = None, venue: str | None = None
+    ) -> list[Answer]:
         """Newest first, refusals included, and none from after the clock."""
         until, wanted = self.account.now(), symbol and read_symbol(symbol)
-        found = self.account.inspect(lambda records, _: records.newest_orders(until, limit, wanted))
+        found = self.account.inspect(
+            lambda records, _: records.newest_orders(until, limit, wanted, venue)
+        )
         return [_as_it_stands(order).described() for order in found]
 
     def portfolio(self) -> Answer:

@@ -84,10 +84,14 @@ class Records:
         rows = self.connection.execute(_PENDING, self._mine)
         return [order_of(row) for row in sorted(rows, key=lambda row: row.seq)]
 
-    def newest_orders(self, until: datetime, limit: int, symbol: str | None) -> list[Order]:
+    def newest_orders(
+        self, until: datetime, limit: int, symbol: str | None = None, venue: str | None = None
+    ) -> list[Order]:
         query = _ORDERS.where(orders.c.market_time <= until).order_by(orders.c.seq.desc())
         if symbol:
             query = query.where(orders.c.symbol == symbol)
+        if venue:
+            query = query.where(orders.c.venue == venue)
         return [order_of(row) for row in self.connection.execute(query.limit(limit), self._mine)]
 
     def entries(self) -> list[Entry]:

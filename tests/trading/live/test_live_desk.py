@@ -53,6 +53,7 @@ def test_a_fill_says_where_it_traded_and_is_audited(rig):
     assert (answer["inactive_rules"], answer["market_closed"]) == ([], False)
     events = [entry["event"] for entry in audit.newest(rig.store, 9)]
     assert events == ["fill", "sending", "request"]
+    assert [len(rig.desk.orders(venue=name)) for name in ("alpaca", "tradier")] == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -49,9 +49,11 @@ class LiveDesk(OrderDesk):
     def approve(self, request_id: str, token: str | None, by: str) -> Answer:
         return self._decide_then_send(lambda call: OrderDesk.approve(call, request_id, token, by))
 
-    def orders(self, limit: int = 20, symbol: str | None = None) -> list[Answer]:
+    def orders(
+        self, limit: int = 20, symbol: str | None = None, venue: str | None = None
+    ) -> list[Answer]:
         self.reconcile()
-        return super().orders(limit, symbol)
+        return super().orders(limit, symbol, venue)
 
     def portfolio(self, broker: str | None = None) -> Answer:
         """Needs no trading switch."""

@@ -168,7 +168,7 @@ def _read_orders(broker: str) -> list[Data]:
     app = kit.current_app()
     if not broker:
         return app.desk().orders(_ORDERS_SHOWN)
-    return [order for order in app.live_desk().orders(_ORDERS_SHOWN) if order["venue"] == broker]
+    return app.live_desk().orders(_ORDERS_SHOWN, venue=broker)
 
 
 def _orders(orders: list[Data]) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from glassdesk.app import App
 from glassdesk.arena.days import days_of, entrants, progress, read_day
-from glassdesk.arena.form import ContestForm, Player, fault_of, set_cap
+from glassdesk.arena.form import ContestForm, Player, fault_of
 from glassdesk.core.errors import GlassdeskError, NotFound
 
 FORM = ContestForm("2025-12-31", "2025-12-31", symbols="QUILLON")
@@ -50,7 +50,7 @@ def test_a_desk_stopped_by_its_cap_goes_on_under_a_new_one_and_its_day_is_read(m
     with pytest.raises(NotFound):
         read_day(arena, run_id, who, "2025-12-31")
 
-    set_cap(arena, run_id, 50)
+    arena.set_cap(run_id, 50)
     asyncio.run(arena.resume(run_id))
     done = progress(arena, run_id)
     assert (done["status"], done["days_played"], done["max_cost"]) == ("completed", 1, 50)

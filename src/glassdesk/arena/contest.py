@@ -16,8 +16,8 @@ from glassdesk.arena.record import Period
 from glassdesk.arena.tape import Closing, Opening
 from glassdesk.arena.universe import ViewAt
 from glassdesk.core.clock import Clock
+from glassdesk.core.symbols import is_index
 from glassdesk.market.view import MarketView
-from glassdesk.trading.market_rules import is_index
 
 Settled = Callable[[Mapping[Name, Period]], None]
 

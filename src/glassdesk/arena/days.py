@@ -14,12 +14,12 @@ from glassdesk.arena.contestants.model import FINISH_SIGNAL
 from glassdesk.arena.journal import CLOSING, MARKET, OPENING, PERIOD, PROMPT, TURN, Name, period_of
 from glassdesk.arena.service import Arena
 from glassdesk.core.errors import NotFound
+from glassdesk.core.symbols import is_index
 from glassdesk.market.calendars import calendar_of
 from glassdesk.research.desk import OUTCOME
 from glassdesk.store.database import AnyRow
 from glassdesk.store.run_tables import journal
 from glassdesk.store.runs import UNFINISHED
-from glassdesk.trading.market_rules import is_index
 
 Data = dict[str, Any]
 _VERDICT = "verdict"

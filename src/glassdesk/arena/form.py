@@ -10,9 +10,8 @@ from typing import Any
 
 from glassdesk.agents.choice import RULES
 from glassdesk.arena.config import Config, parse_config, wrong
-from glassdesk.arena.service import Arena
 from glassdesk.core.clock import utc_now
-from glassdesk.core.errors import GlassdeskError, InvalidRequest
+from glassdesk.core.errors import GlassdeskError
 from glassdesk.core.markets import US
 from glassdesk.core.text import capitalised
 from glassdesk.market.calendars import calendar_of
@@ -76,17 +75,6 @@ def fault_of(error: GlassdeskError) -> tuple[str, str]:
     key = str(error.data.get("field", "")).removeprefix("agent_config.").partition(".")[0]
     problem = re.sub(r"^(In the config, correct \S+|models\.\d+ \(.*?\)): ", "", error.message)
     return key, capitalised(problem)
-
-
-def set_cap(arena: Arena, run_id: str, max_cost: float | None) -> None:
-    """For a resume through the queue, which would otherwise drop the cap that stopped it."""
-    with arena.runs.hold(run_id):
-        run = arena.contest(run_id)
-        if run.status == "completed":
-            raise InvalidRequest(f"Run {run_id} has completed, so it needs no cap.")
-        config = run.inputs["config"] | {"max_cost": max_cost}
-        parse_config(config)
-        arena.runs.update(run_id, inputs=run.inputs | {"config": config}, result=None)
 
 
 def _day(typed: str) -> date:

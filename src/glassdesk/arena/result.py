@@ -29,9 +29,9 @@ from glassdesk.arena.tape import Closing, Opening
 from glassdesk.core.envelope import jsonable
 from glassdesk.core.markets import CRYPTO
 from glassdesk.core.records import DAILY
+from glassdesk.core.symbols import is_index
 from glassdesk.market.calendars import calendar_of
 from glassdesk.store.journal import Entry
-from glassdesk.trading.market_rules import is_index
 
 KIND = "contest"
 Result = dict[str, Any]

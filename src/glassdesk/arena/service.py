@@ -128,6 +128,16 @@ class Arena:
             plan = await self._plan(config, run.inputs, run_id)
             return await self._play(run_id, plan, watcher, [])
 
+    def set_cap(self, run_id: str, max_cost: float | None) -> None:
+        """For a resume through the queue, which would otherwise drop the cap that stopped it."""
+        with self.runs.hold(run_id):
+            run = self.contest(run_id)
+            if run.status == "completed":
+                raise InvalidRequest(f"Run {run_id} has completed, so it needs no cap.")
+            config = run.inputs["config"] | {"max_cost": max_cost}
+            parse_config(config)
+            self.runs.update(run_id, inputs=run.inputs | {"config": config}, result=None)
+
     def read(self, run_id: str) -> Result:
         """The stored result, or as much of one as the journal holds so far."""
         run = self.contest(run_id)

@@ -9,10 +9,9 @@ from glassdesk.arena.config import Config, wrong
 from glassdesk.core.clock import Clock
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import US
-from glassdesk.core.symbols import currency_of
+from glassdesk.core.symbols import currency_of, is_index
 from glassdesk.market.universe import nasdaq100
 from glassdesk.market.view import MarketView
-from glassdesk.trading.market_rules import is_index
 
 ViewAt = Callable[[Clock], MarketView]
 

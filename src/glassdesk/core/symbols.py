@@ -24,6 +24,7 @@ _HK_VENUE = r"(?:HKEX|SEHK|XHKG|HKG|HK)"
 _HK = re.compile(rf"{_HK_VENUE}[.:]?([0-9]{{1,5}})|([0-9]{{1,5}})[. ]?{_HK_VENUE}|([0-9]{{4,5}})")
 _CRYPTO = re.compile(r"([A-Z0-9]{2,10})[-/](USD|USDT|USDC|EUR|BTC|ETH)")
 _INDEX = re.compile(r"\^[A-Z0-9]{1,10}")
+_ANY_INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
 _ELSEWHERE = re.compile(r"[A-Z0-9][A-Z0-9-]{0,11}(?:\.[A-Z]{1,3}|=[XF])")
 _US_INDICES = {"^GSPC", "^SPX", "^NDX", "^IXIC", "^DJI", "^RUT", "^VIX"}
 
@@ -57,6 +58,11 @@ def market_of(symbol: str) -> Market:
 def currency_of(symbol: str) -> str:
     market = market_of(symbol)
     return symbol.rpartition("-")[2] if market is CRYPTO else market.currency
+
+
+def is_index(symbol: str) -> bool:
+    """A published level, which nobody can buy."""
+    return _ANY_INDEX.fullmatch(symbol) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """What the exchange itself would refuse: odd lots, same-day sales and trades at a price limit."""
 
-import re
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
@@ -16,7 +15,6 @@ _CN_TICK = Decimal("0.01")
 _ST_LIMIT_RAISED = date(2026, 7, 6)
 _CHINEXT_LIMIT_RAISED = date(2020, 8, 24)
 _DAYS_WITHOUT_LIMIT = 5
-_INDEX = re.compile(r"\^.*|000\d{3}\.SH|399\d{3}\.SZ")
 
 
 class Lot(NamedTuple):
@@ -25,11 +23,6 @@ class Lot(NamedTuple):
 
     def round_down(self, amount: Decimal) -> Decimal:
         return floored(amount, self.step) if amount >= self.least else ZERO
-
-
-def is_index(symbol: str) -> bool:
-    """A published level, which nobody can buy."""
-    return _INDEX.fullmatch(symbol) is not None
 
 
 def lot_of(symbol: str, board_lot: int | None = None) -> Lot:

@@ -7,14 +7,13 @@ from sqlalchemy import Connection, delete, select
 from glassdesk.core.brokerages import UNCHOSEN
 from glassdesk.core.markets import OTHER
 from glassdesk.core.secrets import redact
-from glassdesk.core.symbols import market_of
+from glassdesk.core.symbols import is_index, market_of
 from glassdesk.core.text import one_line
 from glassdesk.store.database import Store, upsert
 from glassdesk.store.schema import properties
 from glassdesk.trading import audit
 from glassdesk.trading.counters import Counters
 from glassdesk.trading.guard import refusal
-from glassdesk.trading.market_rules import is_index
 from glassdesk.trading.policy import Policy
 from glassdesk.trading.situation import Breach
 

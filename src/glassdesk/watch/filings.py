@@ -5,11 +5,10 @@ from datetime import datetime
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import CRYPTO, US
 from glassdesk.core.sourcing import Need
-from glassdesk.core.symbols import market_of
+from glassdesk.core.symbols import is_index, market_of
 from glassdesk.market.baskets.company import FORMS, filing_entry
 from glassdesk.market.baskets.financials import financials
 from glassdesk.market.view import MarketView
-from glassdesk.trading.market_rules import is_index
 from glassdesk.watch.findings import Findings
 
 MOST_FILINGS = 50

@@ -6,6 +6,7 @@ import numpy as np
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import MULTIPLE, POINTS, RATIO, SHARES, TEXT, Basket, Fact, per_share
+from glassdesk.core.symbols import is_index
 from glassdesk.market import indicators
 from glassdesk.market.baskets.daily_prices import DailyPrices, benchmark_histories, no_benchmark
 from glassdesk.market.history import Floats
@@ -36,8 +37,7 @@ REGIME_NEEDS = "28 bars with a high and a low"
 
 def technicals(view: MarketView, symbol: str) -> Basket:
     instrument = view.instrument(symbol)
-    is_index = instrument.symbol.startswith("^")
-    price_unit = POINTS if is_index else per_share(instrument.currency or "")
+    price_unit = POINTS if is_index(instrument.symbol) else per_share(instrument.currency or "")
     units = {name: price_unit if unit == _PRICE else unit for name, unit in _UNITS.items()}
     try:
         prices = DailyPrices.read(view, symbol)

@@ -170,10 +170,8 @@ class _Contest:
             return
 
         def resume() -> None:
-            from glassdesk.arena.form import set_cap
-
             if capped:
-                set_cap(app.arena, self._run_id, cap)
+                app.arena.set_cap(self._run_id, cap)
             app.jobs.resume(self._run_id)
 
         await kit.attempt(resume)

@@ -1,6 +1,7 @@
 """The track record of a store with many analyses, against loading those analyses."""
 
 import asyncio
+import gc
 import random
 import sys
 import tempfile
@@ -41,9 +42,13 @@ def fill(app, count):
 
 
 def timed(work):
-    start = time.perf_counter()
-    found = work()
-    return found, time.perf_counter() - start
+    """The best of three."""
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        found = work()
+        times.append(time.perf_counter() - start)
+    return found, min(times)
 
 
 def load_all(app):
@@ -52,6 +57,7 @@ def load_all(app):
 
 
 def main(count):
+    gc.set_threshold(50_000)  # as the command does
     targets = Targets()
     with tempfile.TemporaryDirectory() as home:
         app = App(Settings({"the benchmark": {"GLASSDESK_HOME": home}})).demo()

@@ -50,8 +50,9 @@ def test_a_killed_workers_job_is_taken_without_waiting_for_its_lease(jobs, fleet
     fleet.kill(killed)
     assert (Runs(jobs.store).get(run_id).status, jobs.place(run_id)) == ("queued", 1)
 
-    with jobs.working():
-        until(lambda: Runs(jobs.store).get(run_id).status == "running")
+    with jobs.working() as heir:
+        until(lambda: _holders_of_runs(jobs.store) == [heir.worker_id])
+        assert Runs(jobs.store).get(run_id).status == "running"
     assert (Runs(jobs.store).status(run_id), jobs.place(run_id)) == ("queued", 1)  # handed back
     assert jobs.overview()["workers"] == []
 
@@ -59,6 +60,11 @@ def test_a_killed_workers_job_is_taken_without_waiting_for_its_lease(jobs, fleet
     with jobs.working():
         assert ended(jobs.store, run_id).status == "completed"
     assert steps_of(jobs.store, run_id)["before"] == killed.pid
+
+
+def _holders_of_runs(store):
+    with store.read() as connection:
+        return connection.scalars(select(job_tables.holds.c.holder_id)).all()
 
 
 def _start_and_die(jobs, run_id):

@@ -17,7 +17,7 @@ demo: setup
 	$(BIN)/glassdesk demo
 
 test: setup
-	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadgroup
+	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadgroup --no-loadscope-reorder
 
 check: setup
 	$(BIN)/ruff check .

@@ -33,16 +33,20 @@ USER_SETTING = re.compile(
     r"|_(KEY|TOKEN|SECRET|BASE_URL|MCP|MODEL|MODE|ENABLED|HALTED)$"
 )
 
+# These start first, so that no core waits for one of them at the end.
+SLOW = tuple(f"tests/{name}" for name in ("api", "jobs", "mcp_server", "test_", "trading", "web"))
+
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a server or a lease, so a small machine takes two workers a core."""
-    return min(2 * (os.cpu_count() or 1), 8)
+    """Many tests wait for a server or a lease, so there is one worker more than cores."""
+    return min((os.cpu_count() or 1) + 1, 8)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A file's tests share their fixtures, so they stay in one process."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
     for item in items:
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))

@@ -13,6 +13,8 @@ from glassdesk.cli.watch_display import show_list
 from glassdesk.research.roster import ROLE_NAMES
 from tests.support.cli import COMMAND, error_of, run
 
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+
 
 @pytest.mark.parametrize(
     "flags",
@@ -68,11 +70,22 @@ def test_chinese_survives_an_ascii_console(apple):
 
 
 def test_a_chinese_argument_survives_an_ascii_locale():
-    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     done = subprocess.run(
-        [*COMMAND, "苹果"], env=os.environ | ascii_locale, capture_output=True, check=False
+        [*COMMAND, "苹果"], env=os.environ | ASCII_LOCALE, capture_output=True, check=False
     )
     assert "苹果" in done.stderr.decode()
+
+
+def test_a_chinese_home_folder_survives_an_ascii_locale(tmp_path):
+    home = tmp_path / "我的 home"
+    done = subprocess.run(
+        [*COMMAND, "mcp-config", "cursor"],
+        env=os.environ | ASCII_LOCALE | {"GLASSDESK_HOME": str(home)},
+        capture_output=True,
+        check=True,
+    )
+    server = json.loads(done.stdout.decode("ascii"))["mcpServers"]["glassdesk"]
+    assert server["env"]["GLASSDESK_HOME"] == str(home)
 
 
 def test_an_ascii_console_gets_stand_ins(monkeypatch):

@@ -20,11 +20,16 @@ _STAND_INS = {
 }
 
 
-def reread_arguments() -> None:
-    """An ASCII locale cannot decode 苹果, as a company or a file, so start again in UTF-8 mode."""
-    if sys.getfilesystemencoding() == "ascii" and not "".join(sys.argv[1:]).isascii():
-        command = [sys.executable, "-X", "utf8", "-P", "-m", "glassdesk", *sys.argv[1:]]
+def leave_ascii_locale() -> None:
+    """Starts again in UTF-8 mode, since ASCII cannot hold 苹果, as a company or in a path."""
+    arguments = sys.argv[1:]
+    if sys.getfilesystemencoding() == "ascii" and "--help" not in arguments:
+        if "".join(arguments).isascii():  # nothing suggests that the console can show more
+            os.environ.setdefault("PYTHONIOENCODING", "ascii")
+        command = [sys.executable, "-X", "utf8", "-P", "-m", "glassdesk", *arguments]
         os.execv(sys.executable, command)
+    if isinstance(sys.stdin, io.TextIOWrapper) and sys.stdin.encoding == "ascii":
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
 
 
 def write_stand_ins() -> None:

@@ -13,7 +13,7 @@ from glassdesk.cli.analyze import analyze
 from glassdesk.cli.ask import ask
 from glassdesk.cli.demo import demo
 from glassdesk.cli.doctor import doctor
-from glassdesk.cli.encodings import reread_arguments, write_stand_ins
+from glassdesk.cli.encodings import leave_ascii_locale, write_stand_ins
 from glassdesk.cli.facts import facts
 from glassdesk.cli.mcp import mcp, mcp_config
 from glassdesk.cli.record import record
@@ -112,7 +112,7 @@ cli.add_typer(store.commands, name="store")
 def main() -> None:
     # By default the collector walks every imported library many times while they load.
     gc.set_threshold(50_000)
-    reread_arguments()
+    leave_ascii_locale()
     write_stand_ins()
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter("%(levelname)s %(name)s: %(message)s"))

@@ -1,9 +1,11 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 
 import pytest
 
 from glassdesk.core.errors import DataConflict
-from glassdesk.core.records import Bar, Basis, Batch, Dividend, PriceSeries, Split
+from glassdesk.core.markets import US
+from glassdesk.core.records import QUOTE, Bar, Basis, Batch, Dividend, PriceSeries, Snapshot, Split
+from glassdesk.core.symbols import market_of
 from glassdesk.market import price_writer
 from glassdesk.market.ingest import ingest
 from glassdesk.market.inventory import take_inventory
@@ -110,3 +112,33 @@ def test_one_split_under_two_dates_is_never_applied_twice(store):
     for policy in (Policy(from_vendor=True), Policy(replace=True)):
         ingest(store, [again], policy)
         assert shown(store) == [100]
+
+
+@pytest.mark.parametrize("symbol", ["0700.HK", "600519.SH"])
+def test_a_vendor_s_hour_that_starts_at_lunch_opens_after_it(store, symbol):
+    market, day = market_of(symbol), date(2024, 3, 12)
+    bars = [Bar(market.at(day, time(hour, 30)), hour, hour, hour, hour, 1) for hour in (10, 12)]
+    ingest(store, [Batch("vendor", prices=[PriceSeries(symbol, bars, Basis.TRADED, "1h")])])
+    quotes = [view_at(store, f"{day}T{at}").quote(symbol) for at in ("12:59", "13:00", "13:30")]
+    assert [(quote.price, f"{quote.time:%H:%M}") for quote in quotes] == [
+        (10, "11:30"),
+        (12, "13:00"),
+        (12, "13:30"),
+    ]
+
+
+def test_a_dividend_on_the_day_of_a_split_is_for_each_new_share(store):
+    dividend = Batch("actions", dividends=[Dividend("ACME", date(2024, 3, 13), 10)])
+    ingest(store, [SPLIT, dividend, prices({12: 400, 13: 90}, Basis.TRADED)])
+    assert shown(store, adjust="all") == [90, 90]
+
+
+def test_a_streamed_quote_from_before_a_split_is_for_the_new_shares(store):
+    seen = US.at(date(2024, 3, 12), time(15))
+    payload = {"price": 400, "time": seen.isoformat(), "high": 404, "volume": 10}
+    ingest(store, [SPLIT, Batch("vendor", snapshots=[Snapshot("ACME", QUOTE, seen, payload)])])
+    quotes = [view_at(store, f"2024-03-13T{at}").quote("ACME") for at in ("09:29", "09:30")]
+    assert [(quote.price, quote.high, quote.low, quote.volume) for quote in quotes] == [
+        (400, 404, None, 10),
+        (100, 101, None, 40),
+    ]

@@ -6,6 +6,8 @@ from glassdesk.core.errors import MarketDataError
 from glassdesk.core.markets import US
 from glassdesk.core.records import Bar, Basis, Dividend, Split
 from glassdesk.core.sourcing import Need
+from glassdesk.market.calendars import calendar_of
+from glassdesk.sources import us_bars
 from glassdesk.sources.alpaca import Alpaca
 from glassdesk.sources.network import Network
 from tests.support import keyed_vendors as replies
@@ -21,8 +23,8 @@ def alpaca(vendors):
     return Alpaca(Network(), vendors.url, "key-id", KEY, QUICK)
 
 
-def half_hours(first, count):
-    starts = (US.at(DAY, first) + timedelta(minutes=30 * n) for n in range(count))
+def half_hours(first, count, day=DAY):
+    starts = (US.at(day, first) + timedelta(minutes=30 * n) for n in range(count))
     return [Bar(start, 100 + n, 102 + n, 99 + n, 101 + n, 10) for n, start in enumerate(starts)]
 
 
@@ -63,6 +65,21 @@ def test_hours_start_at_the_bell_and_leave_out_extended_trading(alpaca, vendors)
     assert bars[-1] == Bar(US.at(DAY, time(15, 30)), 113, 115, 112, 114, 10)
     query = vendors.calls_to(ALPACA_BARS)[0].query
     assert (query["timeframe"], query["end"]) == ("30Min", "2025-07-01T00:00:00-04:00")
+
+
+def test_the_last_hour_of_a_half_day_holds_no_trade_from_after_the_bell(alpaca, vendors):
+    day = date(2024, 11, 29)
+    vendors.answer(ALPACA_BARS, alpaca_bars(half_hours(time(12, 30), 4, day)))
+    bars = alpaca.fetch(asking(Need.PRICES, as_of=str(day), timeframe="1h")).prices[0].bars
+    assert bars == half_hours(time(12, 30), 1, day)
+
+
+def test_the_half_days_are_those_of_the_calendar():
+    calendar = calendar_of(US)
+    days = calendar.sessions(date(2004, 1, 1), date(2027, 12, 31))
+    assert [us_bars.closing_bell(day) for day in days] == [
+        calendar.hours(day).closes.time() for day in days
+    ]
 
 
 def test_a_bar_that_a_delayed_feed_may_have_cut_keeps_only_its_open(alpaca, vendors, monkeypatch):

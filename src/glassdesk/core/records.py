@@ -50,7 +50,7 @@ class Split(NamedTuple):
 class Dividend(NamedTuple):
     symbol: str
     ex_date: date
-    amount: float  # per share as it traded then, not adjusted for later splits
+    amount: float  # per share as it trades from the ex-date, not adjusted for later splits
 
 
 class Listing(NamedTuple):

@@ -54,6 +54,9 @@ def stamped(series: PriceSeries) -> Records:
             if time in series.early_ends:
                 ends = to_micros(series.early_ends[time])
             ends = min(ends, closes) if starts < closes else ends
+            if market.lunch and calendar.lunch_began(time):
+                resumes = to_micros(market.at(day_from_number(day), market.lunch[1]))
+                starts = resumes if resumes < ends else starts  # its open is the afternoon's
         rows[starts] = (starts, ends, day, *figures)
     return np.array([rows[starts] for starts in sorted(rows)], BAR)
 

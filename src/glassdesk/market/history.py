@@ -74,10 +74,10 @@ class History:
         ]
 
     def _clean_volume(self) -> Floats:
-        """Undoing a later split leaves a fraction of a share, which would give the split away."""
+        """Whole shares, or coins without the noise of binary fractions."""
         if market_of(self.symbol).calendar:
             return np.round(self.volume)
-        return np.array([float(f"{volume:.12g}") for volume in self.volume.tolist()])  # coins
+        return np.array([float(f"{volume:.12g}") for volume in self.volume.tolist()])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Reads bars up to a cutoff and adjusts them. Only the view calls this."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -113,7 +114,7 @@ class PriceReader:
             high * factors,
             low * factors,
             close * factors,
-            volume / splits,
+            _in_shares(volume, splits),
         )
 
     def unfinished_bar(self, history: History) -> UnfinishedBar | None:
@@ -139,6 +140,17 @@ class PriceReader:
         )
         return best[0] if best else None
 
+    def after_splits(self, quote: Quote) -> Quote:
+        """A quote as it was traded, restated for the splits since its day."""
+        later = (a for a in self.actions() if a.kind == "split" and a.ex_date > quote.day)
+        if (ratio := math.prod(split.value for split in later)) == 1:
+            return quote
+        high, low = (value and round(value / ratio, 8) for value in (quote.high, quote.low))
+        volume = quote.volume and round(quote.volume * ratio)
+        return replace(
+            quote, price=round(quote.price / ratio, 8), high=high, low=low, volume=volume
+        )
+
     def _quote_from(self, series: Row[Any], bar: Row[Any]) -> Quote:
         factor = float(self._split_factors(series, np.array([bar.day]), adjusted=True)[0])
         zone, day = market_of(self._symbol).zone, day_from_number(bar.day)
@@ -149,7 +161,7 @@ class PriceReader:
         if not (finished and daily):
             return Quote(self._symbol, price, time, day, "open" if daily else "trade", bar.source)
         high, low = (value and round(value * factor, 8) for value in (bar.high, bar.low))
-        volume = bar.volume and bar.volume / factor
+        volume = bar.volume and float(_in_shares(bar.volume, factor))
         return Quote(self._symbol, price, time, day, "close", bar.source, high, low, volume)
 
     def _split_factors(self, series: Row[Any], days: Integers, *, adjusted: bool) -> Floats:
@@ -171,10 +183,13 @@ class PriceReader:
 
     def _dividend_factors(self, days: Integers, traded_closes: Floats) -> Floats:
         factors = np.ones(len(days))
-        for action in self.actions():
+        actions = self.actions()
+        ratios = {action.ex_date: action.value for action in actions if action.kind == "split"}
+        for action in actions:
             before = int(np.searchsorted(days, day_number(action.ex_date)))
-            if action.kind == "dividend" and before and action.value < traded_closes[before - 1]:
-                factors[:before] *= 1 - action.value / traded_closes[before - 1]
+            paid = action.value * ratios.get(action.ex_date, 1)  # on a share of the day before
+            if action.kind == "dividend" and before and paid < traded_closes[before - 1]:
+                factors[:before] *= 1 - paid / traded_closes[before - 1]
         return factors
 
     def _series(self) -> list[Row[Any]]:
@@ -185,6 +200,11 @@ class PriceReader:
 
     def _scope(self, series: Row[Any]) -> dict[str, int]:
         return {"series": series.id, "cutoff": to_micros(self._cutoff)}
+
+
+def _in_shares(volume: Floats | float, factors: Floats | float) -> Floats:
+    """Undoing a later split leaves a fraction of a share, which would give the split away."""
+    return np.where(np.equal(factors, 1), volume, np.round(np.divide(volume, factors)))
 
 
 def _preference(series: Row[Any]) -> int:

@@ -68,7 +68,9 @@ class MarketView:
         return self._clock.now(market_of(symbol) if symbol else US)
 
     def fixed(self, market: Market) -> "MarketView":
-        """This view, held at the instant that its clock shows in `market`."""
+        """A pinned view, held at the instant that its clock shows in `market`. Live stays live."""
+        if not self._clock.pinned:
+            return self
         return MarketView(self._store, self._clock.fixed(market), self._feed)
 
     def refresh(self, need: Need, key: str, timeframe: str = DAILY) -> str | None:
@@ -164,11 +166,11 @@ class MarketView:
         failure = self.refresh(Need.PRICES, symbol)
         if not self._clock.pinned:
             self.refresh(Need.QUOTE, symbol)
+        streamed = self._streamed_quote(symbol)
         with self._prices(symbol) as reader:
             from_bars = reader.quote()
-        streamed = self._streamed_quote(symbol)
-        if streamed and not (from_bars and _settles(from_bars, streamed)):
-            return streamed
+            if streamed and not (from_bars and _settles(from_bars, streamed)):
+                return reader.after_splits(streamed)
         if from_bars is None:
             raise self._nothing(f"prices for {symbol}", failure, symbol)
         return from_bars

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
+from datetime import time as time_of_day
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -44,6 +45,13 @@ def traded_series(symbol: str, timeframe: str, bars: Iterable[Bar]) -> PriceSeri
     return PriceSeries(symbol, kept, Basis.TRADED, timeframe)
 
 
+def closing_bell(day: date) -> time_of_day:
+    """Half days are 3 July, the day after Thanksgiving and Christmas Eve."""
+    after_thanksgiving = day.month == 11 and day.weekday() == 4 and 23 <= day.day <= 29
+    is_half_day = after_thanksgiving or (day.month, day.day) in ((7, 3), (12, 24))
+    return time_of_day(13) if is_half_day else US.closes
+
+
 def opened(one: Bar) -> Bar:
     return Bar(one.time, one.open, None, None, None, None)
 
@@ -73,7 +81,7 @@ def _day_of_jump(bars: Sequence[Bar]) -> date | None:
 
 
 def _in_session(time: date | datetime) -> bool:
-    return not isinstance(time, datetime) or US.opens <= time.time() < US.closes
+    return not isinstance(time, datetime) or US.opens <= time.time() < closing_bell(time)
 
 
 def _hour_of(one: Bar) -> date | datetime:

@@ -2,12 +2,13 @@ from datetime import date
 
 import pytest
 
-from glassdesk.core.records import Batch, Dividend, Split
+from glassdesk.core.records import Batch, Dividend, Listing, Split
 from glassdesk.market.baskets.valuation import valuation
 from glassdesk.market.files.importer import import_files
 from glassdesk.market.ingest import ingest
 from tests.support.filings import add_closes, add_filing, add_real_filings, at
 from tests.support.shared import shared
+from tests.support.signals import made_bars, series, view_of
 
 YEAR = "2024-01-01/2024-12-31"
 DILUTED = "WeightedAverageNumberOfDilutedSharesOutstanding"
@@ -104,6 +105,14 @@ def test_currencies_are_not_mixed(store):
     add_closes(store, "2025-03-03", 30)
     for name in ("pe", "ps", "pb", "enterprise_value"):
         assert "in EUR and the price is in USD" in reason(store, "2025-03-03", name)
+
+
+def test_hong_kong_s_day_ends_before_that_day_s_exchange_rate_is_known(store):
+    acme(store, unit="CNY")
+    prices = series(**{"0700.HK": made_bars([30]), "CNYHKD=X": made_bars([1.0, 1.5])})
+    view = view_of(store, prices=prices, listings=[Listing("0700.HK", filer="ACME")])
+    pe = valuation(view, "0700.HK")["pe"]
+    assert (pe.value, pe.known_at <= view.now("0700.HK")) == (15, True)
 
 
 def test_neither_an_old_price_nor_old_statements_make_a_multiple(store):

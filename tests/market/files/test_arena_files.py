@@ -97,6 +97,15 @@ def test_a_share_hours_stamped_at_their_start_are_not_known_early(store):
     assert price_at(store, "600028.SH", "2025-10-09T11:29") == 20
 
 
+def test_a_hong_kong_hour_that_starts_at_lunch_opens_after_it(store):
+    stamps = (f"2025-10-09 {time}:00" for time in ("11:30", "12:30", "13:30"))
+    content = hourly("0700.HK", "Asia/Hong_Kong", *stamps)
+    import_text(store, "a.json", content)
+    assert [price_at(store, "0700.HK", f"2025-10-09T{t}") for t in ("12:59", "13:00")] == [11, 20]
+    data_of("data", "export", "0700.HK", "--timeframe", "1h")
+    assert list(figures(Path("merged.jsonl").read_bytes())[3]) == list(figures(content)[3])
+
+
 def test_the_bar_stamped_nine_begins_at_the_bell_and_ends_at_ten(store):
     content = hourly("ACME", "US/Eastern", "2025-10-02 09:00:00", "2025-10-02 10:00:00")
     import_text(store, "a.json", content)

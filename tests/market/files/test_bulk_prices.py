@@ -81,8 +81,10 @@ def test_intraday_bars_are_known_from_their_end(store, heading, stamp):
 def test_volume_does_not_give_away_a_later_split(store):
     rows = "2024-03-12,10,48524001,0\n2024-03-13,10,5,0\n2024-03-14,10,5,7\n"
     import_text(store, "ACME.csv", f"Date,Close,Volume,Splits\n{rows}", basis="split-adjusted")
-    (row,) = view_at(store, "2024-03-12").history("ACME").rows()
+    view = view_at(store, "2024-03-12")
+    (row,) = view.history("ACME").rows()
     assert (row["close"], row["volume"]) == (70, 6932000)
+    assert (view.history("ACME").volume[0], view.quote("ACME").volume) == (6932000, 6932000)
 
 
 def test_a_symbol_with_one_bar_among_intraday_ones_is_not_daily(store):

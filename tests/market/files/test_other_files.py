@@ -41,6 +41,14 @@ def test_lean_factors_give_the_actions_that_polygon_records(store):
     assert derived["split", "2014-06-09"] == 7
 
 
+def test_a_lean_dividend_on_the_day_of_a_split_is_for_each_new_share(store):
+    import_text(store, "ACME.csv", "20240311,0.9,0.5,100\n20501231,1,1,0\n")
+    assert sorted(actions_of(store, "ACME")) == [
+        ("dividend", "2024-03-12", 5),
+        ("split", "2024-03-12", 2),
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -87,6 +95,14 @@ def test_undated_headlines_are_counted_until_a_time_is_given(store):
     import_text(store, "ACME.csv", text, known_at=Clock.parse("2024-03-13"))
     assert len(view_at(store, "2024-03-12").articles("ACME")) == 2
     assert view_at(store, "2024-03-13").articles("ACME")[0].title == "Acme falls"
+
+
+@pytest.mark.parametrize("stamp", ["2024-03-12 00:00:00 UTC", "2024-03-12T00:00Z", "1710201600"])
+def test_a_headline_at_midnight_in_any_zone_counts_from_its_day_s_end(store, stamp):
+    import_text(store, "ACME.csv", f"Title,Date\nAcme closes higher,{stamp}\n")
+    with pytest.raises(MarketDataError):
+        view_at(store, "2024-03-12T16:00").articles("ACME")
+    assert view_at(store, "2024-03-12").articles("ACME")
 
 
 def test_real_headlines(store):

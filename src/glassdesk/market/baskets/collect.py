@@ -81,8 +81,7 @@ def collect_facts(
             f"There is no basket {unknown[0][:40]!r}. Choose from {', '.join(BASKETS)}."
         )
     symbol = instrument.symbol
-    if view.clock.pinned:
-        view = view.fixed(instrument.market)
+    view = view.fixed(instrument.market)
     _fetch_ahead(view, symbol, baskets)
     shared = _from_statements(view, symbol, baskets)
     metrics = {name: shared.get(name) or BASKETS[name](view, symbol) for name in baskets}

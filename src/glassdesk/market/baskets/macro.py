@@ -43,8 +43,7 @@ STALE_AFTER_DAYS = {0: 21, 1: 120, 3: 220}
 
 def macro(view: MarketView, symbol: str = "") -> Basket:
     market = market_of(symbol) if symbol else US
-    if view.clock.pinned:
-        view = view.fixed(market)
+    view = view.fixed(market)
     basket = {name: _latest(view, series) for name, series in SERIES.items()}
     further = _NOMINAL if basket["gdp_growth"].known else {"gdp_growth": _REAL_GROWTH, **_NOMINAL}
     facts = ((name, _latest(view, series)) for name, series in further.items())

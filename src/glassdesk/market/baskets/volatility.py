@@ -26,7 +26,7 @@ _UNITS = {"beta": MULTIPLE, "historical_volatility": RATIO, "max_drawdown_1y": R
 def volatility(view: MarketView, symbol: str) -> Basket:
     symbol = canonical_symbol(symbol)
     # The end of a day in Asia comes before that day's US close.
-    vix = _vix(view.fixed(market_of(symbol)) if view.clock.pinned else view)
+    vix = _vix(view.fixed(market_of(symbol)))
     vix = as_seen_from(market_of(symbol), vix)
     try:
         prices = DailyPrices.read(view, symbol)

@@ -58,9 +58,9 @@ def _published(rows: Rows, market: Market, reading: Reading) -> date | datetime:
         reading.note("Undated headlines count from --known-at.")
         return reading.options.known_at.now(market)
     moment = rows.moment()
-    if isinstance(moment, datetime) and moment.tzinfo:
-        return moment
-    if isinstance(moment, datetime) and moment.time() != time.min:
+    if isinstance(moment, datetime) and moment.time() != time.min:  # midnight only labels a day
+        if moment.tzinfo:
+            return moment
         zone = UTC if "utc" in reading.columns["date"].casefold() else market.zone
         reading.note(f"Times without a zone are read as {zone}.")
         return moment.replace(tzinfo=zone)

@@ -58,9 +58,11 @@ def placed(symbol: str, timeframe: str, bars: Records, reading: Reading) -> Reco
     outside = np.zeros(len(bars), bool)
     if market not in (CRYPTO, OTHER):
         bars["starts"] = np.maximum(starts, opens)
-        if market.lunch and market is CN:
+        if market.lunch:
             (stops, resumes), clock = map(_since_midnight, market.lunch), walls % DAY
             at_lunch = (stops <= clock) & (clock < resumes)
+            if market is not CN:  # Hong Kong's break has moved, so a bar within it may be real
+                at_lunch &= clock + length > resumes
             bars["starts"][at_lunch] += resumes - clock[at_lunch]
         outside = bars["starts"] >= np.minimum(bars["ends"], closes)
         # In a file with extended hours, the 09:00 bar's first trade came before the bell.

@@ -58,9 +58,11 @@ def read_lean_factors(table: Table, reading: Reading) -> None:
     for before, after in pairwise(_read_factors(table, reading)):
         ex_date = calendar.next_session(before.last_day)
         ratio = float(Fraction(after.split / before.split).limit_denominator(200))
+        price = before.price
         if ratio != 1 and ratio > 0:
             reading.batch.splits.append(Split(symbol, ex_date, ratio))
-        amount = round(before.price * (1 - before.dividend / after.dividend), 3)
+            price /= ratio
+        amount = round(price * (1 - before.dividend / after.dividend), 3)
         if amount > 0:
             reading.batch.dividends.append(Dividend(symbol, ex_date, amount))
 

@@ -101,7 +101,9 @@ def _stamp(history: History, starts_micros: int, ends_micros: int) -> str:
     if history.timeframe == DAILY:
         return str(starts.date())
     stamp: datetime = ends if market is CN else starts
-    if market is not CN and starts == calendar_of(market).hours(starts.date()).opens:
+    after_lunch = market.lunch and starts.time() == market.lunch[1]
+    at_bell = after_lunch or starts == calendar_of(market).hours(starts.date()).opens
+    if market is not CN and at_bell:
         stamp = ends - timedelta(seconds=TIMEFRAME_SECONDS[history.timeframe])
     return f"{stamp:%Y-%m-%d %H:%M:%S}"
 

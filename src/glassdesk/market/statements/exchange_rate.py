@@ -20,7 +20,7 @@ def in_price_currency(view: MarketView, symbol: str, fact: Fact, reported: str, 
         raise Unavailable(f"{problem} No exchange rate is applied.")
     for pair, power in ((f"{reported}{into}=X", 1), (f"{into}{reported}=X", -1)):
         with suppress(MarketDataError):
-            rate = view.quote(pair)
+            rate = view.fixed(HK).quote(pair)  # the rate's own day ends eight hours later
             if rate.price > 0 and view.now(symbol) - rate.time <= _OLDEST_RATE:
                 return replace(
                     fact,

@@ -76,6 +76,7 @@ def test_a_bounded_number_of_forms_is_fetched_through_the_index(vendors, view_at
     assert max(days[path] for path in fetched) < "2026-02-26" == max(days.values())
     assert basket["insider_tax_sales"].value == pytest.approx(5 * 16_238 * 296.42)
     assert "5 read of" in basket["insider_trades"].note
+    assert "5 read of" in basket["insider_purchases"].note  # its zero is not the whole window's
     shareholders(view_at("2026-02-26"), "AAPL")
     assert archive_calls(vendors) == fetched
     assert vendors.calls_to(SUMMARY) == []  # today's holders are not for a replay

@@ -80,7 +80,8 @@ def _insiders(view: MarketView, symbol: str, holders: KnownSnapshot | None) -> B
         scope = f"Form 4 filings since {since}: {len(forms)} read"
         partial = f" of {len(listed)} listed" if len(listed) > len(forms) else ""
         sources = ", ".join(list(dict.fromkeys(form.source for form in forms))[:3])
-        return _trading(trades, forms[0]._replace(source=sources), f"{scope}{partial}.", _TOTALS)
+        origin = forms[0]._replace(source=sources)
+        return _trading(trades, origin, f"{scope}{partial}.", _TOTALS, partial=bool(partial))
     told = holders.payload.get("insider_trades", ()) if holders else ()
     if holders and (trades := [trade for trade in told if trade["date"] >= since]):
         scope = f"Trades since {since}. This source counts planned and tax sales as sales."
@@ -106,7 +107,12 @@ def fetch_forms(view: MarketView, symbol: str) -> tuple[list[KnownFiling], str |
 
 
 def _trading(
-    trades: list[Trade], origin: KnownSnapshot, scope: str, totals: dict[str, str]
+    trades: list[Trade],
+    origin: KnownSnapshot,
+    scope: str,
+    totals: dict[str, str],
+    *,
+    partial: bool = False,
 ) -> Basket:
     if not trades:
         return {"insider_trades": Fact.missing(LIST, f"{scope} They report no trade in shares.")}
@@ -117,12 +123,13 @@ def _trading(
         entries, LIST, origin.known_at.date(), origin.known_at, origin.source, note=scope
     )
     basket = {"insider_trades": listing}
+    caution = f"Not the whole window's total. {scope}" if partial else None
     for kind, name in totals.items():
         values = [trade["value"] for trade in trades if trade["kind"] == kind]
         if None in values:
             basket[name] = Fact.missing("USD", "One of these trades has no price.")
         else:
-            basket[name] = replace(listing, value=round(sum(values), 2), unit="USD", note=None)
+            basket[name] = replace(listing, value=round(sum(values), 2), unit="USD", note=caution)
     return basket
 
 

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -68,6 +69,14 @@ def test_minute_bars_are_stamped_at_their_end(fetch, service):
     assert fetch(Need.PRICES, MAKER, timeframe="1h").prices[0].bars == [
         Bar(starts, 1, 2, 1, 2, 300)
     ]
+
+
+def test_minute_bars_are_asked_for_again_for_an_earlier_year(view, service, vendors):
+    service.tables["stk_mins"] = [{"trade_time": "2025-11-19 10:30:00", "close": 2}]
+    for day in ("2025-11-19", "2025-11-18", "2022-06-01"):
+        view(day).refresh(Need.PRICES, MAKER, "1h")
+    asked = [json.loads(call.body) for call in vendors.calls if b"stk_mins" in call.body]
+    assert [one["params"]["start_date"][:4] for one in asked] == ["2024", "2021"]
 
 
 @pytest.mark.parametrize(("index", "api"), [("000300.SH", "index_daily"), ("^HSI", "index_global")])

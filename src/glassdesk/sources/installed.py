@@ -43,7 +43,11 @@ class _Contained:
             return False
 
     def window(self, request: Request) -> str:
-        return str(getattr(self._source, "window", lambda _: "")(request))
+        try:
+            return str(getattr(self._source, "window", lambda _: "")(request))
+        except Exception as error:
+            plugins.log.warning("%s", self._fault(error).message)
+            return str(request.clock.today())  # one day's fetch must not pass for another's
 
     def fetch(self, request: Request) -> Batch:
         if self._source is None:

@@ -52,6 +52,9 @@ class Tushare(ChinaSource):
     ) -> None:
         self._table = TushareApi(network, base_url, token, limits).table
 
+    def window(self, request: Request) -> str:
+        return "" if request.timeframe == DAILY else str(request.clock.today(CN).year)
+
     def _listings(self, batch: Batch, market: str) -> None:
         names = "ts_code name fullname enname"
         if market == CN.code:

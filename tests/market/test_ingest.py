@@ -129,8 +129,9 @@ def test_a_vendor_s_hour_that_starts_at_lunch_opens_after_it(store, symbol):
 
 def test_a_dividend_on_the_day_of_a_split_is_for_each_new_share(store):
     dividend = Batch("actions", dividends=[Dividend("ACME", date(2024, 3, 13), 10)])
-    ingest(store, [SPLIT, dividend, prices({12: 400, 13: 90}, Basis.TRADED)])
+    ingest(store, [dividend, SPLIT, prices({12: 400, 13: 90}, Basis.TRADED)])
     assert shown(store, adjust="all") == [90, 90]
+    assert [one.kind for one in view_at(store).corporate_actions("ACME")] == ["split", "dividend"]
 
 
 def test_a_streamed_quote_from_before_a_split_is_for_the_new_shares(store):

@@ -31,7 +31,7 @@ _SERIES = select(price_series).where(price_series.c.symbol == bindparam("symbol"
 _ACTIONS = (
     select(corporate_actions)
     .where(corporate_actions.c.symbol == bindparam("symbol"))
-    .order_by(corporate_actions.c.ex_date)
+    .order_by(corporate_actions.c.ex_date, corporate_actions.c.kind != "split")
 )
 _SPLITS = _ACTIONS.where(corporate_actions.c.kind == "split")
 _STARTED = (bars.c.series_id == bindparam("series"), bars.c.starts <= bindparam("cutoff"))

@@ -176,7 +176,10 @@ class MarketView:
         return from_bars
 
     def corporate_actions(self, symbol: str) -> list[CorporateAction]:
-        """Splits and dividends that have taken effect, oldest first. There may be none."""
+        """Splits and dividends that have taken effect, oldest first. There may be none.
+
+        On one day the split comes first: a dividend is per share as it trades that day.
+        """
         symbol = canonical_symbol(symbol)
         self.refresh(Need.PRICES, symbol)
         with self._prices(symbol) as reader:

@@ -1,1 +1,1 @@
-"""Values, instruments, the clock, errors and protocols. No I/O."""
+"""Values, symbols, the clock, errors and protocols. Nothing here knows a store or a vendor."""

@@ -1,7 +1,7 @@
 """The markets that glassdesk knows, and what is fixed about each."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 
@@ -22,6 +22,10 @@ class Market:
 
     def at(self, day: date, wall_time: time = time.min) -> datetime:
         return datetime.combine(day, wall_time, self.zone)
+
+    def day_after(self, day: date) -> datetime:
+        """When something filed on `day`, at no stated time, counts as known."""
+        return self.at(day + timedelta(days=1))
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
@@ -44,6 +48,8 @@ HK = Market(
 CRYPTO = Market("crypto", "UTC", "USD", None, time.min, time.max, ("BTC-USD", "BTC-USDT"))
 # Hours unknown: the whole bar counts as known late in the UTC day, after any exchange has closed.
 OTHER = Market("other", "UTC", "", None, time(23), time.max)
+SHARES_A_LOT = 100  # on the mainland, whose vendors count volume in lots
+
 # The macro series and the VIX are American, and say little about these.
 OWN_ECONOMY = (CN, HK)
 

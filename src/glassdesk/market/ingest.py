@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select
 
 from glassdesk.core.errors import DataConflict
-from glassdesk.core.markets import CN, US
+from glassdesk.core.markets import CN, US, Market
 from glassdesk.core.names import name_key
 from glassdesk.core.records import Article, Basis, Batch, Listing, Observation
 from glassdesk.core.symbols import market_of
@@ -82,9 +82,9 @@ def _count_change(connection: Connection) -> None:
     upsert(connection, properties, [{"name": DATA_VERSION_PROPERTY, "value": str(version)}])
 
 
-def _day_after(day: date, filer: str = "") -> datetime:
+def _market_of_filer(filer: str) -> Market:
     """A mainland company files under its symbol, and by its own day."""
-    return (CN if filer.endswith((".SH", ".SZ", ".BJ")) else US).at(day + timedelta(days=1))
+    return CN if filer.endswith((".SH", ".SZ", ".BJ")) else US
 
 
 def _filing_fact_rows(batch: Batch) -> Rows:
@@ -99,14 +99,14 @@ def _filing_fact_rows(batch: Batch) -> Rows:
             "value": fact.value,
             "form": fact.form,
             "filed": fact.filed,
-            "known_at": fact.known_at or _day_after(fact.filed, fact.filer),
+            "known_at": fact.known_at or _market_of_filer(fact.filer).day_after(fact.filed),
         }
         for fact in batch.filing_facts
     ]
 
 
 def _filing_rows(batch: Batch) -> Rows:
-    return [filing._asdict() | {"known_at": _day_after(filing.filed)} for filing in batch.filings]
+    return [filing._asdict() | {"known_at": US.day_after(filing.filed)} for filing in batch.filings]
 
 
 def _observation_rows(observations: Sequence[Observation]) -> tuple[Rows, list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from glassdesk.core.clock import utc_now
-from glassdesk.core.markets import CN
+from glassdesk.core.markets import CN, SHARES_A_LOT
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Batch, FilingFact
 from glassdesk.core.sourcing import Need, Request
 from glassdesk.sources import china
@@ -75,7 +75,7 @@ class Akshare(ChinaSource):
     def _prices(self, batch: Batch, request: Request) -> None:
         symbol, timeframe = request.key, request.timeframe
         columns: tuple[str, ...] = ("日期" if timeframe == DAILY else "时间", *_CHINESE_OHLCV)
-        lot = china.SHARES_A_LOT if symbol.endswith((".SH", ".SZ", ".BJ")) else 1
+        lot = SHARES_A_LOT if symbol.endswith((".SH", ".SZ", ".BJ")) else 1
         if symbol == china.HANG_SENG:
             rows, columns = table("stock_hk_index_daily_sina", symbol="HSI"), _INDEX_COLUMNS
         elif china.is_mainland_index(symbol):

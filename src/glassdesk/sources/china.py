@@ -21,10 +21,9 @@ from glassdesk.core.records import (
     Snapshot,
     Split,
 )
-from glassdesk.core.symbols import currency_of, market_of, try_symbol
+from glassdesk.core.symbols import currency_of, is_index, market_of, try_symbol
 
 Row = Mapping[str, Any]
-SHARES_A_LOT = 100
 HANG_SENG = "^HSI"
 _EXCHANGES = {"SH": "Shanghai", "SZ": "Shenzhen", "BJ": "Beijing", "HK": "Hong Kong"}
 _STOCK_CODES = {"SH": ("6",), "SZ": ("00", "30"), "BJ": ("4", "83", "87", "88", "92")}
@@ -36,7 +35,7 @@ def is_a_share(symbol: str) -> bool:
 
 
 def is_mainland_index(symbol: str) -> bool:
-    return market_of(symbol) is CN and (symbol[:3], symbol[-2:]) in (("000", "SH"), ("399", "SZ"))
+    return market_of(symbol) is CN and is_index(symbol)
 
 
 def is_hong_kong_stock(symbol: str) -> bool:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 
 from glassdesk.core.markets import CN
-from glassdesk.core.records import FilingFact, Snapshot
+from glassdesk.core.records import HOLDERS, PRODUCTS, FilingFact, Snapshot
 from glassdesk.core.text import one_line
 from glassdesk.sources.china import Row, number
 
@@ -35,11 +35,6 @@ class HolderCount(NamedTuple):
     end: date
     announced: date
     holders: float
-
-
-def known_from(announced: date) -> datetime:
-    """An announcement has no time of day, and most come after the close."""
-    return CN.at(announced + timedelta(days=1))
 
 
 def facts(
@@ -72,7 +67,7 @@ def holders(
         known = {key[0]: lists[key] for key in sorted(lists) if key[1] <= today}
         counted = {c.end: c.holders for c in sorted(counts) if c.announced <= today}
         payload = _holder_count(counted) | _top_ten(known)
-        snapshots.append(Snapshot(symbol, "holders", known_from(today), payload))
+        snapshots.append(Snapshot(symbol, HOLDERS, CN.day_after(today), payload))
     return snapshots
 
 
@@ -144,8 +139,8 @@ def segments(
             "products": products,
             "largest_product_share": products[0]["revenue_share"],
         }
-        if all(known_from(revenue.filed) < later.known_at for later in snapshots):
-            snapshots.append(Snapshot(symbol, "products", known_from(revenue.filed), payload))
+        if all(CN.day_after(revenue.filed) < later.known_at for later in snapshots):
+            snapshots.append(Snapshot(symbol, PRODUCTS, CN.day_after(revenue.filed), payload))
     return snapshots
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from glassdesk.core.markets import US
@@ -31,7 +31,7 @@ class AnnualReport(NamedTuple):
 
     def snapshot(self, owner: str, filed: date) -> Snapshot:
         kind = f"{ANNUAL_REPORT}:{self.period_end or filed}"
-        return Snapshot(owner, kind, US.at(filed + timedelta(days=1)), self.payload)
+        return Snapshot(owner, kind, US.day_after(filed), self.payload)
 
 
 def parse_annual_report(text: str, source: str) -> AnnualReport:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -45,7 +45,7 @@ class Form4(NamedTuple):
 
     def snapshot(self, filed: date) -> Snapshot:
         kind = f"{INSIDER_FILING}:{digest([str(self.period), self.payload])}"
-        return Snapshot(self.filer, kind, US.at(filed + timedelta(days=1)), self.payload)
+        return Snapshot(self.filer, kind, US.day_after(filed), self.payload)
 
 
 class Position(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from glassdesk.core.markets import CN
+from glassdesk.core.markets import CN, SHARES_A_LOT
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Batch, FilingFact
 from glassdesk.core.sourcing import Request
 from glassdesk.sources import china
@@ -73,7 +73,7 @@ class Tushare(ChinaSource):
 
     def _prices(self, batch: Batch, request: Request) -> None:
         symbol, timeframe = request.key, request.timeframe
-        params, stamp, lot = {"ts_code": symbol}, "trade_date", china.SHARES_A_LOT
+        params, stamp, lot = {"ts_code": symbol}, "trade_date", SHARES_A_LOT
         if symbol == china.HANG_SENG:
             api, params, lot = "index_global", {"ts_code": "HSI"}, 1
         elif china.is_mainland_index(symbol):

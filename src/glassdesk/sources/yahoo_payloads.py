@@ -22,7 +22,7 @@ from glassdesk.core.records import (
 )
 from glassdesk.core.symbols import try_symbol
 from glassdesk.core.text import one_line
-from glassdesk.sources.headlines import headline
+from glassdesk.sources.headlines import headline, iso_time
 
 SOURCE = "Yahoo Finance"
 Fields = Mapping[str, Any]
@@ -113,14 +113,10 @@ def articles(symbol: str, items: Iterable[Fields]) -> list[Article]:
 
 
 def _article(symbol: str, content: Fields) -> Article | None:
-    try:
-        published = datetime.fromisoformat(_text(content, "pubDate") or "")
-    except ValueError:
-        return None
     return headline(
         symbol,
         _text(content, "title") or "",
-        published,
+        iso_time(_text(content, "pubDate")),
         _text(content.get("provider") or {}, "displayName") or "",
         _text(content.get("canonicalUrl") or {}, "url") or "",
         _text(content, "summary", "description") or "",

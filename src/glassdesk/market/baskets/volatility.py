@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from glassdesk.core.errors import MarketDataError
 from glassdesk.core.facts import MULTIPLE, POINTS, RATIO, Basket, Fact
-from glassdesk.core.markets import CRYPTO, US
+from glassdesk.core.markets import CRYPTO
 from glassdesk.core.symbols import canonical_symbol, market_of
 from glassdesk.market import indicators
 from glassdesk.market.baskets.daily_prices import (
@@ -78,8 +78,7 @@ def _vix(view: MarketView) -> Fact:
         found.append(Fact(float(bars.close[-1]), POINTS, bars.day(), bars.known_at(), bars.source))
     with suppress(MarketDataError):
         latest = view.macro("VIXCLS", oldest)[-1]
-        known_at = latest.known_at.astimezone(US.zone)
-        found.append(Fact(latest.value, POINTS, latest.period, known_at, latest.source))
+        found.append(Fact(latest.value, POINTS, latest.period, latest.known_at, latest.source))
     if not found:
         reason = f"No close of ^VIX or FRED's VIXCLS in the {STALE_DAYS} days up to {today}."
         return Fact.missing(POINTS, reason)

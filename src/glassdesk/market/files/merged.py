@@ -13,12 +13,11 @@ import numpy as np
 
 from glassdesk.core.clock import from_micros
 from glassdesk.core.errors import InvalidRequest
-from glassdesk.core.markets import CN, US
+from glassdesk.core.markets import CN, SHARES_A_LOT, US
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Basis
 from glassdesk.core.symbols import market_of
 from glassdesk.market.calendars import calendar_of
 from glassdesk.market.files.alphavantage import CLOSE, OPEN, usual_basis
-from glassdesk.market.files.prices import SHARES_A_LOT
 from glassdesk.market.history import History
 from glassdesk.market.view import MarketView
 from glassdesk.sources.alphavantage_payloads import META

@@ -7,7 +7,7 @@ from datetime import date, tzinfo
 import numpy as np
 
 from glassdesk.core.clock import from_micros
-from glassdesk.core.markets import CN, OTHER, Market
+from glassdesk.core.markets import CN, OTHER, SHARES_A_LOT, Market
 from glassdesk.core.records import DAILY, TIMEFRAME_SECONDS, Basis, Dividend, Split
 from glassdesk.core.symbols import market_of
 from glassdesk.market.bar_arrays import (
@@ -29,8 +29,6 @@ from glassdesk.market.files.spool import Kept, keep
 from glassdesk.market.files.stamps import NO_TIME, NO_ZONE
 from glassdesk.market.files.table import Row, Table
 from glassdesk.market.history import Integers, day_from_number
-
-SHARES_A_LOT = 100
 
 
 def holds_prices(table: Table) -> bool:

@@ -37,6 +37,17 @@ def test_wrong_usage_exits_2_with_one_document(flags):
     assert json.loads(result.stdout)["error"]["code"] == "invalid_request"
 
 
+def test_json_may_come_before_the_command():
+    assert json.loads(run("--json", "runs", "list").stdout)["data"]["runs"] == []
+    assert json.loads(run("--json", "runs", "lst").stdout)["error"]["code"] == "invalid_request"
+
+
+def test_asking_for_the_arena_group_points_to_a_seat():
+    result = run("mcp", "--groups", "market,arena")
+    assert result.exit_code == 2
+    assert "--seat" in result.stderr
+
+
 def test_an_empty_store_offline_points_to_the_demo_and_import():
     message = error_of("analyze", "Apple")["message"]
     assert "demo" in message

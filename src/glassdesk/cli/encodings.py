@@ -23,7 +23,7 @@ _STAND_INS = {
 def leave_ascii_locale() -> None:
     """Starts again in UTF-8 mode, since ASCII cannot hold 苹果, as a company or in a path."""
     arguments = sys.argv[1:]
-    if sys.getfilesystemencoding() == "ascii" and "--help" not in arguments:
+    if sys.getfilesystemencoding() == "ascii" and {"--help", "-h"}.isdisjoint(arguments):
         if "".join(arguments).isascii():  # nothing suggests that the console can show more
             os.environ.setdefault("PYTHONIOENCODING", "ascii")
         command = [sys.executable, "-X", "utf8", "-P", "-m", "glassdesk", *arguments]

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
@@ -28,6 +29,13 @@ log = logging.getLogger("glassdesk")
 
 class _Commands(TyperGroup):
     """Keeps the promise of one JSON document also for wrong usage and for our own faults."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """`--json` may also come before the command, as `--demo` does."""
+        leading = list(takewhile(lambda word: word.startswith("-"), args))
+        if "--json" in leading and (command := args[len(leading) :]):
+            args = [*(flag for flag in leading if flag != "--json"), *command, "--json"]
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         as_json = "--json" in ctx.args

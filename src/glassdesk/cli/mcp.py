@@ -116,6 +116,8 @@ def _chosen(groups: str | None) -> list["Tool"]:
     names = None if groups is None else groups.lower().replace(",", " ").split()
     if names == []:
         raise UsageError(f"--groups is empty. The groups are {', '.join(GROUPS)}.")
+    if names and "arena" in names:
+        raise UsageError("The arena's tools come with a seat in a contest. Use --seat SIGNATURE.")
     try:
         return select_tools(names)
     except InvalidRequest as error:

@@ -28,7 +28,7 @@ from glassdesk.agents.wire import (
     Request,
     Unreachable,
 )
-from glassdesk.sources.bounded import UNCOMPRESSED, TooLong, bound
+from glassdesk.core.bounded import UNCOMPRESSED, TooLong, bound
 
 _CACHE_POINTS = 3  # Anthropic allows four, and the end of a tool conversation takes one
 

@@ -17,8 +17,8 @@ from mcp.types import CallToolResult, TextContent
 from glassdesk.brokers import http, robinhood_tools
 from glassdesk.brokers.fields import understanding
 from glassdesk.brokers.robinhood_login import NAME, RobinhoodLogin
+from glassdesk.core.bounded import UNCOMPRESSED, bound
 from glassdesk.core.brokerage import BrokerError, LoginExpired, NotSent, Throttled
-from glassdesk.sources.bounded import UNCOMPRESSED, bound
 
 _MOST_PAGES = 20
 _certificates = cache(httpx2.create_ssl_context)

@@ -37,8 +37,6 @@ class PriceSeries:
     basis: Basis
     timeframe: str = DAILY
     basis_assumed: bool = False  # a guess, which the jump at a known split may correct
-    # By start, the ends of intraday bars that the opening bell made shorter than the timeframe.
-    early_ends: dict[datetime, datetime] = field(default_factory=dict)
 
 
 class Split(NamedTuple):

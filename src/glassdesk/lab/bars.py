@@ -154,13 +154,9 @@ def _times(history: History, window: slice) -> NDArray[np.datetime64]:
 
 
 def _actions(view: "MarketView", history: History, days: Integers) -> list[Action]:
-    """On one day the split comes first: a dividend is per share as it trades that day."""
-    known = sorted(
-        view.corporate_actions(history.symbol), key=lambda a: (a.ex_date, a.kind != "split")
-    )
     return [
         Action(bar, action.kind, action.value)
-        for action in known
+        for action in view.corporate_actions(history.symbol)
         if 0 < (bar := int(np.searchsorted(days, day_number(action.ex_date)))) < len(days)
         and (action.kind == "split" or history.basis is not Basis.ADJUSTED)
     ]

@@ -51,8 +51,6 @@ def stamped(series: PriceSeries) -> Records:
         if isinstance(time, datetime):
             starts = to_micros(time)
             ends = starts + TIMEFRAME_SECONDS[series.timeframe] * SECOND
-            if time in series.early_ends:
-                ends = to_micros(series.early_ends[time])
             ends = min(ends, closes) if starts < closes else ends
             if market.lunch and calendar.lunch_began(time):
                 resumes = to_micros(market.at(day_from_number(day), market.lunch[1]))

@@ -35,9 +35,7 @@ class Gatherer:
     def gather(
         self, request: AnalysisRequest, instrument: Instrument, *, may_use_outside: bool
     ) -> Dossier:
-        view = self.view_at(Clock.parse(request.as_of))
-        if view.clock.pinned:
-            view = view.fixed(instrument.market)
+        view = self.view_at(Clock.parse(request.as_of)).fixed(instrument.market)
         dossier = gather(view, instrument)
         if not dossier.has_company_data and (view.clock.pinned or not may_use_outside):
             raise MarketDataError(

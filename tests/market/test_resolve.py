@@ -149,6 +149,10 @@ def test_text_that_names_several(view):
     assert find_companies(view, "What is a good stock?") == []
 
 
+def test_an_unlisted_mainland_code_suggests_no_us_company(view):
+    assert candidates(UnknownSymbol, view, "002999.SZ") == []
+
+
 def test_bars_stand_in_for_a_listing_once_they_are_known(store):
     series = PriceSeries("NEWCO", [Bar(date(2024, 3, 4), 1, 1, 1, 1, 1)], Basis.TRADED)
     ingest(store, [Batch("file", prices=[series])])

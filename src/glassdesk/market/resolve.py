@@ -233,6 +233,8 @@ def _unknown(view: MarketView, query: str, text: str, reading: _Reading) -> Glas
 
 
 def _near(text: str, reading: _Reading, everything: list[Entry]) -> list[Entry]:
+    if (code := try_symbol(text)) and _is_chinese(Entry(code)):
+        return []  # its digits and suffix are no misspelt name
     words = _unknown_words(text)[:3]
     typed = dict.fromkeys(name_key(one) for one in (" ".join(words), *words, *reading.unlisted))
     # "Tencent" is 0700.HK first, even where only Tencent Music is listed.

@@ -54,6 +54,7 @@ class Outcomes:
         self._since = min((call.called_at.date() for call in calls), default=date.min)
         self._histories: dict[str, History | str] = {}
         self._benchmarks: dict[str, tuple[str, ...]] = {}
+        self._index_returns: dict[tuple[str, date, date], float | None] = {}
         self._last_closed = {
             market.code: calendar_of(market).last_closed_session(view.clock.now(market))
             for market in {call.market for call in calls}
@@ -77,13 +78,14 @@ class Outcomes:
     def _against_index(
         self, call: Call, own: History, prices: tuple[float, float], first: date, last: date
     ) -> Outcome:
+        stock_return = _return(prices)
         outcome = partial(
             Outcome,
             entry_day=first,
             exit_day=last,
             entry_price=prices[0],
             exit_price=prices[1],
-            stock_return=_return(prices),
+            stock_return=stock_return,
             known_at=calendar_of(call.market).hours(last).closes,
             source=own.source,
         )
@@ -94,12 +96,14 @@ class Outcomes:
             if name == call.symbol:
                 return outcome("unscored", reason=f"{name} is its market's index.")
             index = self._history(name)
-            if isinstance(index, History) and (levels := _ends(index, first, last)):
-                excess = round(_return(prices) - _return(levels), 8)
+            if isinstance(index, str):
+                continue
+            if (index_return := self._index_return(index, first, last)) is not None:
+                excess = round(stock_return - index_return, 8)
                 return outcome(
                     "scored",
                     benchmark=name,
-                    benchmark_return=_return(levels),
+                    benchmark_return=index_return,
                     excess_return=excess,
                     hit={"buy": excess > 0, "sell": excess < 0}.get(call.action or ""),
                     note=_dividend_note(own, index),
@@ -110,6 +114,13 @@ class Outcomes:
             )
         reason = f"No benchmark ({', '.join(names)}) has prices for {first} and {last}."
         return outcome("unscored", reason=reason)
+
+    def _index_return(self, index: History, first: date, last: date) -> float | None:
+        """Every call of one day and horizon shares it."""
+        if (key := (index.symbol, first, last)) not in self._index_returns:
+            levels = _ends(index, first, last)
+            self._index_returns[key] = None if levels is None else _return(levels)
+        return self._index_returns[key]
 
     def _history(self, symbol: str) -> History | str:
         if symbol not in self._histories:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from glassdesk.core.envelope import jsonable
@@ -31,7 +32,8 @@ def track_record(
     if offset < 0 or (limit is not None and limit < 0):
         raise InvalidRequest("A page's limit and offset cannot be negative.")
     symbol = resolve(view, company).symbol if company else None
-    calls = [c for c in read_calls(store, symbol) if c.called_at <= view.clock.now(c.market)]
+    now = cache(view.clock.now)
+    calls = [call for call in read_calls(store, symbol) if call.called_at <= now(call.market)]
     outcomes = Outcomes(view, calls)
     entries = [(call, outcomes.of(call)) for call in calls]
     record = {

@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -161,3 +162,10 @@ def test_a_contest_is_checked_before_it_is_queued_and_can_be_read_meanwhile(mode
     app.runs.update(run_id, status="failed", result={"error": {"code": "job_keeps_crashing"}})
     contest = app.arena.read(run_id)
     assert (contest["run_id"], contest["error"]["code"]) == (run_id, "job_keeps_crashing")
+
+
+def test_a_worker_that_returns_gives_the_signals_back():
+    """Its handler ends the whole process soon after a later Ctrl+C."""
+    before = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+    assert data_of("worker", "--until-idle")["worker_id"]
+    assert [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)] == before

@@ -43,8 +43,7 @@ def worker(
     if status:
         answer(as_json, lambda: open_app().jobs.overview(), _show_overview)
         return
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _stop)
+    handlers = {number: signal.signal(number, _stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         if detached:
             _work_detached(detached)
@@ -54,6 +53,9 @@ def worker(
         fail(as_json, error)
     except KeyboardInterrupt:
         _leave()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _work(app: "App", until_idle: bool, as_json: bool) -> None:

@@ -34,3 +34,10 @@ def test_search_filters_counts_and_pages(database, store):
     for bad in ({"text": "x" * 201}, {"limit": -1}, {"offset": 10**30}):
         with pytest.raises(InvalidRequest):
             runs.search(**bad)
+
+
+def test_two_who_share_a_claimed_id_make_one_run(database, store):
+    runs = Runs(store)
+    made = [runs.create("analysis", title, {}, {}, run_id="0123456789ab") for title in "AB"]
+    assert made == ["0123456789ab"] * 2
+    assert [run.title for run in runs.newest()] == ["A"]

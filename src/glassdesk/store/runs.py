@@ -109,8 +109,13 @@ class Runs:
         status: Status = "queued",
         run_id: str | None = None,
     ) -> str:
-        """A run that nobody plays yet: it is `queued` for a worker, or `waiting` for a client."""
+        """A run that nobody plays yet: it is `queued` for a worker, or `waiting` for a client.
+
+        Several may have claimed one `run_id`. The first one's run stays.
+        """
         with self._store.write() as connection:
+            if run_id and connection.scalar(select(table.c.run_id).where(table.c.run_id == run_id)):
+                return run_id
             return insert_run(connection, kind, title, inputs, summary, status, run_id)
 
     def delete(self, run_id: str) -> None:
